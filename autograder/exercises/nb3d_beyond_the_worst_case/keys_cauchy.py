@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from autograder.exercises.nb3d_beyond_the_worst_case import recipes
+from autograder.exercises.two_draws import TwoDrawTails
 from autograder.keys import (
     ANY_JOB,
     Case,
@@ -255,6 +256,10 @@ EXERCISES = [
                         "from the split, which you have already allowed for.",
                     ),
                 ],
+            ),
+            TwoDrawTails(
+                {"value": 0.0, "smooth": 1.0, "beta": 1.0, "epsilon": 2.0},
+                {size: 2 / math.pi * math.atan(1 / size) for size in (1e4, _FAR)},
             ),
             example={"value": 50.0, "smooth": 8.48, "beta": 0.5, "epsilon": 1.0},
             forbidden=[ANY_JOB],
