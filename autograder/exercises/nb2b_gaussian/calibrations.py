@@ -69,6 +69,7 @@ def noise_levels(rng: np.random.Generator) -> list[Case]:
             (1, 0.3, 12),
             (28, 1, 650),
             (30, 1, 250),
+            (35, 1, 650),  # The neighbour's tail is 1e-285, and still counts.
             (0.001, 0.4, 0.002),
             (1e6, 2e6, 0.5),
         ]
@@ -87,7 +88,9 @@ def budgets(rng: np.random.Generator) -> list[Case]:
             (1, 1, 1e-12),
         ]
     ]
-    return [*cases, near_the_top]
+    # A wait for a fixed gap stops too soon here, before a huge σ can make it endless.
+    tiny: Case = {"sensitivity": 1e-8, "epsilon": 8, "delta": 1e-5}
+    return [*cases, near_the_top, tiny]
 
 
 def verify_least_sigma(output: float, sensitivity: float, epsilon: float, delta: float) -> None:
@@ -158,5 +161,6 @@ def several_releases(rng: np.random.Generator) -> list[Case]:
             ([0.01, 0.002], [1.0, 0.001], 8.0),
             ([28.0], [1.0], 650),
             ([30.0], [1.0], 250),
+            ([35.0], [1.0], 650),
         ]
     ]

@@ -120,9 +120,18 @@ EXERCISES = [
                 "Your δ ignores `sensitivity`. Noise is large or small only beside what it has to "
                 "hide.",
             ),
+            Mistake(
+                lambda sensitivity, sigma, epsilon: (
+                    (1 - (1 - tails(sensitivity / sigma, epsilon))) @ [1, -math.exp(epsilon)]
+                ),
+                "A tiny tail is lost in `1 - normal_cdf(x)` or `1 + math.erf(x)`, although "
+                "$e^{\\varepsilon}$ times it is not tiny. Use `normal_cdf(-x)`.",
+                "Rounds a far tail away",
+            ),
             examples=[
                 {"sensitivity": 1, "sigma": 1, "epsilon": 0.5},
                 {"sensitivity": 50, "sigma": 100, "epsilon": 1},
+                {"sensitivity": 8, "sigma": 1, "epsilon": 40},
             ],
             cases=noise_levels,
             search=recipes.noise_level,
