@@ -9,6 +9,7 @@ from scipy.special import expit, log_softmax
 from autograder.exercises.nb2d_selection_and_local import recipes, steps
 from autograder.exercises.nb2d_selection_and_local.probabilities import (
     EachBit,
+    NearlyFairCoin,
     bit_chances,
     chances_at,
     debiased,
@@ -459,6 +460,7 @@ EXERCISES = [
                 EachBit(answer=39, k=40, epsilon=0.2, draws=1300),
                 Private("answer", [(0, 2)], {"k": 3, "epsilon": 1.0}, pilot=400, trials=3000),
             ),
+            NearlyFairCoin(),
             example={"answer": 2, "k": 4, "epsilon": 1.0},
             like=[0],
             forbidden=[Job.NOISE],

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from scipy.special import expit
 
-from autograder.keys import Case, Plain, Sampler, as_floats, counts_fit, flaw
+from autograder.keys import Case, Plain, Sampler, as_floats, counts_fit, flaw, tape_of
 from dp_lib.mechanisms import exponential_probabilities
 
 
@@ -125,4 +125,36 @@ class EachBit:
                     f"A 1 comes up too {'often' if bits.mean() > chance else 'seldom'} in {name}.",
                     f"Its share is {bits.mean():.1%}, and should be {chance:.1%}. "
                     f"{sampler.form.the_call(case)}",
+                )
+
+
+class NearlyFairCoin:
+    """At a tiny ε, q is too near 1/2 for samples to show a floor on ε, so its edge is read.
+
+    With every draw at one value, a bit turns over at q, or at 1 − q. An answer that does so at
+    the larger ε must do the same at the tiny one.
+    """
+
+    def run(self, sampler: Sampler) -> None:
+        cases = [{"answer": 0, "k": 2, "epsilon": epsilon} for epsilon in (1.0, 0.01, 4e-6)]
+        margin = cases[-1]["epsilon"] / 8
+        jobs = [
+            (case, tape_of(sampler.rng, np.full(8, expit(side * case["epsilon"]) + step)))
+            for case in cases
+            for side in (-1, 1)
+            for step in (-margin, margin)
+        ]
+        runs = sampler.play(jobs)
+        reports = as_floats([run.output for run in runs])
+        if reports is None or reports.shape != (len(jobs), 2) or any(run.opaque for run in runs):
+            return
+        usual, small, tiny = reports[:, 1].reshape(len(cases), -1).tolist()
+        if usual == small != tiny and usual in ([1, 0, 0, 0], [0, 0, 0, 1]):
+            # Coins that are not from the tape could have fallen so by luck.
+            again = as_floats([run.output for run in sampler.play(jobs * 10)])
+            if again is not None and np.array_equal(again, np.tile(reports, (10, 1))):
+                raise flaw(
+                    "At a tiny ε, a 1 has the wrong chance in the other places. Look for a floor "
+                    "on ε, or for rounding.",
+                    sampler.form.the_call(cases[-1]),
                 )
