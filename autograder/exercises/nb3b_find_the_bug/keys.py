@@ -64,6 +64,9 @@ def patterns(rng: np.random.Generator) -> list[Case]:
         ([], [], 2, 4),
         ([29], [False], 0.4, 1),  # one report that is all but impossible
         ([-28], [True], 0.4, 1),
+        # Each is repeated, so that a floor on a factor counts twice.
+        ([31.5] * 2, [False] * 2, 0.3, 1),
+        ([-31.5] * 2, [True] * 2, 0.3, 1),
         ([25], [False], 3, 0.5),  # The threshold has to be far out.
         ([45, 45, -45] * 4, [False, False, True] * 4, 0.5, 4),
     ]
