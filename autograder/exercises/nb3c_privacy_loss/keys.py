@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from autograder.exercises.nb3c_privacy_loss import recipes
+from autograder.exercises.nb3c_privacy_loss.cancelling import SteepUnlessCancelling
 from autograder.exercises.nb3c_privacy_loss.divergences import (
     P,
     Q,
@@ -22,7 +23,7 @@ EXERCISES = [
     Exercise(
         "3c.1",
         "The hockey-stick divergence",
-        Function(
+        SteepUnlessCancelling(
             "hockey_stick(p, q, epsilon)",
             best_prefix,
             Mistake(

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from autograder.exercises.nb3c_privacy_loss.divergences import shuffle_gap
+from autograder.exercises.nb3c_privacy_loss.divergences import P, Q, shuffle_gap
 from autograder.keys import Case, Picker
 
 
@@ -18,9 +18,19 @@ def _pair(pick: Picker, least: float, zeros: bool, most: int = 13_000) -> dict[s
 
 def pair_with_zeros(pick: Picker) -> Case:
     p, q = _pair(pick, 1e-14, zeros=True).values()
-    epsilon = pick.number(1e-7, 0.3, 8, 0, reach=[200])
-    if epsilon > 5:  # Q gets an output of its own, and the others a loss near ε.
-        p, q = np.append(p, 0), np.append(q * math.exp(-epsilon), -math.expm1(-epsilon))
+    epsilon = pick.number(1e-7, 0.3, 8, 0)
+    return with_losses_near(epsilon, p, q) if epsilon > 5 else {"p": p, "q": q, "epsilon": epsilon}
+
+
+def steep_pair(pick: Picker) -> Case | None:
+    """Only for code that names a number near so large an ε."""
+    epsilon = 2 * pick.number(4, 4, 4, reach=[300])
+    return with_losses_near(epsilon, P, Q) if epsilon > 8 else None
+
+
+def with_losses_near(epsilon: float, p: np.ndarray, q: np.ndarray) -> Case:
+    """Q gets an output of its own, which raises the loss of each other one by ε."""
+    p, q = np.append(p, 0), np.append(q * math.exp(-epsilon), -math.expm1(-epsilon))
     return {"p": p, "q": q, "epsilon": epsilon}
 
 
