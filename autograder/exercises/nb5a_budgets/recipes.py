@@ -2,6 +2,8 @@
 
 from itertools import pairwise
 
+import numpy as np
+
 from autograder.keys import Case, Picker
 
 
@@ -14,10 +16,11 @@ def report(pick: Picker) -> Case:
     unit = pick.number(1e-7, 1, 1e7)
     # Larger integers would overflow when squared.
     sensitivities = pick.values(size, 8, 1e5, signed=False, integers=unit < 1000) + 1
-    return {
-        "sensitivities": sensitivities * unit,
-        "epsilon": pick.number(1e-7, 1, 1e7),
-    }
+    epsilon = pick.number(1e-7, 1, 1e7)
+    # A numerical minimiser cannot place a tiny share, so only code that names one is given it.
+    if (share := pick.number(1, 1, 1, reach=[1e-6]) / 3) < 1e-3:
+        sensitivities = np.array([1, share**-1.5])
+    return {"sensitivities": sensitivities * unit, "epsilon": epsilon}
 
 
 def counts(pick: Picker) -> Case:
