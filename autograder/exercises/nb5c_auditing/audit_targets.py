@@ -42,13 +42,20 @@ def one_sided(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
     return rng.exponential(np.where(rng.random(shape) < 0.1, 40, 2))
 
 
+def clamped(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+    """Sound but for the top sixteenth of its outputs. The jitter keeps a quantile off a tie."""
+    return np.asarray(rng.laplace(0, 2, shape).clip(max=3.8) + rng.uniform(0, 0.05, shape))
+
+
 def line_ups(rng: np.random.Generator) -> list[Case]:
     """One-sided noise comes in all four orientations, so no tail or direction can be skipped."""
     faults: list[tuple[Noise, int, int]] = [
         (too_little, 1, 1),
         (mostly_too_little, -1, 1),
         (bounded, 1, -1),
-        (bounded, -1, -1),
+        # `outputs` reaches further in both, so its own quantiles will do as thresholds.
+        (clamped, 1, 1),
+        (clamped, -1, 1),
     ]
     faults += [(one_sided, sign, order) for sign in (1, -1) for order in (1, -1)]
     rows = rng.permutation(np.resize(rng.permutation(5), len(faults))).tolist()

@@ -193,16 +193,16 @@ EXERCISES = [
         hints=[
             "Give each box one number, the largest ε that any tail shows, and return the box with "
             "the largest.",
-            "Take thresholds from the box's own outputs, such as 17 values of `np.quantile`. That "
-            "makes its units irrelevant.",
+            "Take thresholds from the box's own outputs, such as 17 values of `np.quantile` from "
+            "0.02 to 0.98. That makes its units irrelevant.",
             "For each threshold and each tail, count the hits on both tables. Pass the larger "
             "count first to `epsilon_lower_bound`, with a small `alpha`.",
         ],
-        explanation="The faults were too little noise, bounded noise, and noise of one sign only. "
-        "The last two have plenty of variance, but near the edge of their range one table gives "
-        "outputs that the other never can. Raw ratios would be fooled by a sound box's far tail, "
-        "where 3 hits against 0 is chance. Ranking suspects needs no fresh runs, but before you "
-        "publish an ε for the culprit, confirm it as in 5c.3.",
+        explanation="The faults were too little noise, bounded or clamped noise, and noise of one "
+        "sign only. All but the first have plenty of variance, but near the edge of their range "
+        "one table gives outputs that the other never can. Raw ratios would be fooled by a sound "
+        "box's far tail, where 3 hits against 0 is chance. Ranking suspects needs no fresh runs, "
+        "but before you publish an ε for the culprit, confirm it as in 5c.3.",
     ),
     Exercise(
         "5c.5",
