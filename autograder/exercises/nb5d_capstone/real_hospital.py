@@ -57,7 +57,8 @@ def published_reports(rng: np.random.Generator) -> list[Case]:
             (usual, [2.0, 2, 2, 2, 4, 150]),  # The total's noise dominates,
             (usual, [1, 3, 25, 2, 4, 0.5]),  # or that of one band.
             ([40, 30, 45, 27, 20, 900], [10, 10, 10, 10, 20, 1]),  # The ratio is skewed.
-            ([-2.5, 1.5, 1.25, 0.5, -1, -7], [0.02, 0.02, 0.02, 0.02, 1, 3]),  # Nearly nobody came.
+            ([-2.5, 1.5, 1.25, 0.5, -1, -7], [0.02, 0.02, 0.02, 0.02, 1, 3]),  # Nearly nobody came,
+            ([-3, 1, -2, 0.5, 1, 20], [0.1, 0.1, 0.1, 0.1, 1, 3]),  # or fewer than nobody.
             (usual * 1e4, [2e-5] * 5 + [1e-4]),
             ([4e6] * 5 + [1e10], [2e5] * 5 + [2e7]),
         ]
