@@ -263,9 +263,7 @@ EXERCISES = [
                         "need not split ε.",
                     ),
                     Mistake(
-                        lambda log, limit, epsilon: (
-                            min(limit, np.bincount(log["patient"]).max()) / epsilon
-                        ),
+                        lambda log, limit, epsilon: min(limit, tables.most_visits(log)) / epsilon,
                         "Your noise depends on the most frequent visitor in this log. Use the "
                         "public limit.",
                     ),

@@ -95,7 +95,7 @@ def visit_log(pick: Picker) -> Case:
     size = pick.size(0, 4000, _MOST_ROWS)
     # In a long log, new patients keep arriving to the end.
     people = size // (pick.one_of(2, 5, 40) if size <= 4000 else 2) + 1
-    # Numbers this far apart collide in a small table or a narrow type, yet can index an array.
+    # Numbers this far apart collide in a small table or a narrow type.
     apart = min(pick.one_of(1, 1, 100_000, 2**16), 10**6 // people)
     ids = pick.rng.permutation(people) * apart
     log = visits(ids[pick.codes(size, people)].tolist(), pick.codes(size, 3).tolist())

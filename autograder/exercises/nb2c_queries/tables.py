@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from autograder.exercises.long_ids import LONG_IDS
 from autograder.keys import Case, Flaw, Formula, Plain, Sampler, is_sequence, show
 from dp_lib.datasets import HEALTH_CATEGORIES, load_health
 
@@ -209,13 +210,18 @@ def visits(patients: list[int], wards: list[int]) -> np.ndarray:
 
 
 def visit_logs(rng: np.random.Generator) -> list[Case]:
-    """Frequent visitors to several wards, a log in which nobody reaches the limit, a high limit."""
+    """Frequent visitors to several wards, nobody at the limit, a high limit, and long IDs."""
     patients = rng.permutation([17] * 10 + [52] * 9 + [0] * 9 + [90, 4]).tolist()
     return [
         {"log": visits(patients, [1] * 10 + [2] * 10 + [0] * 10), "limit": 2, "epsilon": 4.0},
         {"log": visits([5, 31, 5], [1, 0, 1]), "limit": 6, "epsilon": 0.5},
         {"log": visits([8] * 103, [0, 2] * 50 + [1] * 3), "limit": 100, "epsilon": 20.0},
+        {"log": visits(LONG_IDS * 2, [0] * 5 + [1] * 5), "limit": 1, "epsilon": 3.0},
     ]
+
+
+def most_visits(log: np.ndarray) -> int:
+    return max(Counter(log["patient"].tolist()).values())
 
 
 def first_visits(log: np.ndarray, limit: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from autograder.exercises.long_ids import LONG_IDS
 from autograder.exercises.nb2e_opendp import recipes
 from autograder.exercises.nb2e_opendp.pipelines import (
     NOISELESS,
@@ -86,6 +87,7 @@ def holds_at_extremes(builder: Builder, rng: np.random.Generator) -> None:
         recipes.report_case([1, 2, 1, 1, 1, 2], [10, 10, 10, 10, 70, 10], NOISELESS),
         recipes.report_case([0] * 5, [119, 120, 121, 7, 0], NOISELESS),
         recipes.report_case([70_000, 4464] * 4, [10**6, *range(300, 307)], NOISELESS),
+        recipes.report_case(LONG_IDS * 3, [10] * 15, NOISELESS),
         recipes.report_case([3] * 300 + [4], [1] * 301, NOISELESS),
         recipes.report_case([9], [0], NOISELESS),
         recipes.report_case(crowd[0], crowd[1], NOISELESS),

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from autograder.exercises.long_ids import LONG_IDS
 from autograder.exercises.nb4e_opacus import recipes
 from autograder.exercises.nb4e_opacus.training_check import OpacusRun
 from autograder.keys import Case, Choice, Choices, Exercise, Function, Mistake, Number, varies
@@ -39,10 +40,11 @@ def items_of(people: np.ndarray, most_rows: int, padding: int = -1) -> np.ndarra
 
 
 def owners(rng: np.random.Generator) -> list[Case]:
-    return [
+    cases: list[Case] = [
         {"people": rng.choice(rng.permutation(500)[:count], rows), "most_rows": most_rows}
         for count, rows, most_rows in [(6, 20, 3), (30, 200, 8), (4, 9, 1), (3, 5, 7), (1, 1, 2)]
     ]
+    return [*cases, {"people": np.array(LONG_IDS), "most_rows": 1}]
 
 
 def training_bill(
