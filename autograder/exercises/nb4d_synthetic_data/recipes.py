@@ -14,7 +14,9 @@ def _rows(pick: Picker, count: int, sizes: list[int]) -> np.ndarray:
 
 
 def _bins(pick: Picker) -> int:
-    return 1 << (pick.size(1, 4096, 2**17) - 1).bit_length()
+    """A number in an answer's code may limit the bins, or the levels above them."""
+    bins, levels = pick.size(1, 4096, 2**17), pick.number(1, 1, 1, reach=[17])
+    return 1 << (int(levels) if levels in range(12, 18) else (bins - 1).bit_length())
 
 
 def table_to_measure(pick: Picker) -> Case:
