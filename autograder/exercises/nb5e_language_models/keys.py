@@ -13,6 +13,7 @@ from autograder.exercises.nb5e_language_models.formulas import (
     surprises,
     worst_means,
 )
+from autograder.exercises.nb5e_language_models.underflow import Uncapped
 from autograder.keys import Choices, Exercise, Function, Mistake
 
 _SMALL_TREE = {(): [0.6, 0.4], (0,): [0.55, 0.45], (1,): [0.1, 0.9]}
@@ -21,7 +22,7 @@ EXERCISES = [
     Exercise(
         "5e.1",
         "The loss of each token",
-        Function(
+        Uncapped(
             "token_losses(logits, tokens)",
             lambda logits, tokens: surprises(logits[:-1], tokens[1:]),
             Mistake(
