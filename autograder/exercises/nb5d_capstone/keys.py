@@ -5,8 +5,10 @@ from collections import defaultdict
 
 import numpy as np
 
+from autograder.exercises.long_ids import LONG_IDS
 from autograder.exercises.nb5d_capstone import real_hospital, recipes
 from autograder.exercises.nb5d_capstone.counted import EveryoneCounted
+from autograder.exercises.nb5d_capstone.named_numbers import BesideNamedNumbers
 from autograder.exercises.nb5d_capstone.recipes import STAY
 from autograder.exercises.nb5d_capstone.simulation import Simulates
 from autograder.keys import (
@@ -20,7 +22,6 @@ from autograder.keys import (
     Mistake,
     Private,
     Release,
-    Satisfies,
     WithinBudget,
     with_each_row,
 )
@@ -33,14 +34,21 @@ def yearly_nights(stays: np.ndarray, each_stay: float = math.inf) -> list[float]
     return [totals[patient] for patient in sorted(totals)]
 
 
+def nights_of_every_id(stays: np.ndarray, cap: int) -> np.ndarray:
+    if (stays["patient"] >= min(LONG_IDS)).any():
+        raise OverflowError("No array is that long.")
+    return np.asarray(np.minimum(np.bincount(stays["patient"], stays["nights"]), cap))
+
+
 def tables_of_stays(rng: np.random.Generator) -> list[Case]:
     rows = list(zip(rng.choice(rng.permutation(90)[:9], 25), rng.integers(1, 25, 25), strict=True))
     # Totals on either side of the cap, repeated stays, the ID 0, and a very frequent patient.
     edges = [(100, 10), (0, 4), (9, 11), (0, 5), (20, 5), (20, 5), (3, 365), *[(70_000, 1)] * 300]
     boundaries: list[Case] = [{"stays": np.array(edges, STAY), "cap": cap} for cap in (1, 10, 365)]
+    long_ids = [(patient, 1 + place) for place, patient in enumerate(LONG_IDS)]
     return boundaries + [
         {"stays": np.array(some, STAY), "cap": int(rng.integers(12, 22))}
-        for some in (rows, rows[:1], [])
+        for some in (rows, rows[:1], [], long_ids)
     ]
 
 
@@ -92,7 +100,7 @@ EXERCISES = [
                 lambda stays: yearly_nights(stays), "Those are the yearly totals, with no cap."
             ),
             Mistake(
-                lambda stays, cap: np.minimum(np.bincount(stays["patient"], stays["nights"]), cap),
+                nights_of_every_id,
                 "That has an entry for every ID up to the largest, even those of nobody in the "
                 "table.",
             ),
@@ -214,6 +222,7 @@ EXERCISES = [
                 "scales": np.array([2.0, 2, 2, 2, 4, 120]),
             },
             cases=real_hospital.published_reports,
+            beside=real_hospital.reports_beside,
         ),
         hints=[
             "`rng.laplace(report, scales, size=(10_000, 6))` gives 10,000 simulated reports, one "
@@ -229,12 +238,13 @@ EXERCISES = [
     Exercise(
         "5d.7",
         "A training plan",
-        Satisfies(
+        BesideNamedNumbers(
             "training_plan(epsilon, delta)",
             real_hospital.verify_plan,
             like={},
             example={"epsilon": 2.0, "delta": real_hospital.DELTA},
             cases=real_hospital.budgets,
+            beside=real_hospital.budgets_beside,
         ),
         hints=[
             "Fix the sample rate and the steps first. The budget then decides the noise, and only "

@@ -18,6 +18,8 @@ PLAN_RANGES = {
     "learning_rate": (1e-6, 1e3),
 }
 
+_BESIDE = (0.99, 1.01)  # times a number in an answer's code
+_COLUMNS_AND_QUANTILES = (3, 4, 5, 6, 2.5, 95, 97.5)
 _ERROR_WEIGHTS = np.array([1, 1, 1, 1, 1, 1 / 30])
 PATIENTS = simulate_hospital(200, rng=np.random.default_rng(0)).patients
 AGES = (18, 39, 40, 59, 60, 74, 75, 125)
@@ -49,7 +51,7 @@ def report_error(output: Plain, exact: np.ndarray) -> float:
 
 
 def published_reports(rng: np.random.Generator) -> list[Case]:
-    """A simulation is too dear for a search, so these lie at the ends of what a report can be."""
+    """A simulation is dear, so these few lie at the ends of what a report can be."""
     usual = np.append(rng.uniform(200, 600, 5), rng.uniform(9000, 12_000)).round()
     return [
         arrays(report=report, scales=scales)
@@ -60,9 +62,22 @@ def published_reports(rng: np.random.Generator) -> list[Case]:
             ([-2.5, 1.5, 1.25, 0.5, -1, -7], [0.02, 0.02, 0.02, 0.02, 1, 3]),  # Nearly nobody came,
             ([-3, 1, -2, 0.5, 1, 20], [0.1, 0.1, 0.1, 0.1, 1, 3]),  # or fewer than nobody.
             (usual * 1e4, [2e-5] * 5 + [1e-4]),
-            ([4e6] * 5 + [1e10], [2e5] * 5 + [2e7]),
+            ([4e6] * 5 + [1e14], [2e5] * 5 + [2e11]),
         ]
     ]
+
+
+def reports_beside(number: float) -> list[Case]:
+    """The patients and their mean lie beside it, and then the scales."""
+    # A small number may be a harmless guard, and a round one is a count of reports.
+    if number < 1 or number in _COLUMNS_AND_QUANTILES or number % 10_000 == 0:
+        return []
+    cases = []
+    for near in number * np.array(_BESIDE):
+        report = near * np.array([0.25] * 5 + [near])
+        cases.append(arrays(report=report, scales=report / 100))
+        cases.append(arrays(report=near * np.array([100] * 5 + [300]), scales=[near] * 6))
+    return cases
 
 
 def verify_mean(output: Plain, report: np.ndarray, scales: np.ndarray) -> None:
@@ -98,13 +113,21 @@ def _unit_noise() -> np.ndarray:
 
 
 def budgets(rng: np.random.Generator) -> list[Case]:
-    """A calibration is too dear for a search, so these lie at the ends of the ranges."""
+    """A calibration is dear, so these few lie at the ends of the ranges."""
     return [
         {"epsilon": round(rng.uniform(0.6, 3.9), 2), "delta": DELTA},
         {"epsilon": 0.559, "delta": 9.6e-5},  # Rounding either one raises it.
         {"epsilon": 4, "delta": 1e-3},
         {"epsilon": 4, "delta": 1e-13},
         {"epsilon": 0.5, "delta": 1e-13},
+    ]
+
+
+def budgets_beside(number: float) -> list[Case]:
+    nearby = [float(f"{number * factor:.6g}") for factor in (1, *_BESIDE)]
+    return [
+        *({"epsilon": near, "delta": 1e-5} for near in nearby if 0.5 < near < 4),
+        *({"epsilon": 1, "delta": near} for near in nearby if 1e-13 < near < 1e-3),
     ]
 
 

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from autograder.keys import AnswerFailed, Answers, Finding, Satisfies
+from autograder.exercises.nb5d_capstone.named_numbers import BesideNamedNumbers
+from autograder.keys import AnswerFailed, Answers, Finding
 from dp_lib.auditing.tapes import Tape
 
 _REPORTS, _DRAWS_EACH = 10_000, 5  # The count of diabetes needs no draw.
 _SEED_DRAWS = 100  # Fewer than this may only seed a generator whose draws cannot be counted.
 
 
-class Simulates(Satisfies):
+class Simulates(BesideNamedNumbers):
     def judge(self, answers: Answers, rng: np.random.Generator) -> Finding:
         finding = super().judge(answers, rng)
         arguments = self.form.arguments(self.form.examples[0].inputs)
