@@ -66,7 +66,10 @@ def line_up(fault: Noise, sign: int, order: int, broken: int, rng: np.random.Gen
     noises = [*SOUND[:broken], fault, *SOUND[broken:]]
     counts = np.array([[1], [0]])[::order]
     boxes = np.array([counts + noise(rng, (2, RUNS)) for noise in noises])
-    boxes = (sign * boxes + rng.uniform(-30, 30, (5, 1, 1))) * 10 ** rng.uniform(-7, 7, (5, 1, 1))
+    shifts, units = rng.uniform(-30, 30, (5, 1, 1)), 10 ** rng.uniform(-7, 7, (5, 1, 1))
+    if fault is clamped and sign > 0:  # Dropping the signs hides this fault, and so does a cap.
+        shifts[broken], units[broken] = -3.5, 1e13
+    boxes = (sign * boxes + shifts) * units
     return {"outputs": boxes[:, 0], "other_outputs": boxes[:, 1], "broken": broken}
 
 
