@@ -6,6 +6,7 @@ on a pipe. Handouts are stored, so the format may not change.
 
 import json
 import math
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +15,7 @@ import numpy as np
 from autograder.checks.plain import SCALARS, Plain
 
 _LONGEST_AXIS = 128_000_000  # An empty array takes no bytes, however long its other axes.
+_CONTAINERS: dict[str, Any] = {"dict": dict, "set": set, "tuple": tuple}
 
 
 def tag(value: Plain, arrays: list[bytes] | None = None) -> Any:
@@ -29,16 +31,22 @@ def tag(value: Plain, arrays: list[bytes] | None = None) -> Any:
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, list):
-        return value if SCALARS.issuperset(map(type, value)) else [tag(v, arrays) for v in value]
+        return _each(value, arrays)
     if isinstance(value, dict):
         # Keys can hold no array, so the arrays' bytes are in the order in which they are read.
-        return {"dict": list(zip(tag(list(value)), tag(list(value.values()), arrays), strict=True))}
+        return {"dict": list(zip(_each(value), _each(value.values(), arrays), strict=True))}
     if isinstance(value, tuple):
-        return {"tuple": tag(list(value), arrays)}
+        return {"tuple": _each(value, arrays)}
     if isinstance(value, set):
         # Sorted, so that a release is the same each time that it is made.
         return {"set": tag(sorted(value, key=repr) if arrays is None else list(value))}
     return value
+
+
+def _each(items: Collection[Plain], arrays: list[bytes] | None = None) -> list[Any]:
+    if SCALARS.issuperset(map(type, items)):
+        return list(items)
+    return [item if type(item) in SCALARS else tag(item, arrays) for item in items]
 
 
 @lru_cache(maxsize=64)
@@ -54,12 +62,14 @@ def loads(text: str | bytes, arrays: bytes | None = None) -> Plain:
         nonlocal offset
         [(kind, content)] = tagged.items()
         if kind != "array":
-            return {"dict": dict, "set": set, "tuple": tuple}[kind](content)
-        dtype, shape = np.lib.format.descr_to_dtype(content[0]), content[1]
+            return _CONTAINERS[kind](content)
+        described, shape = content[0], content[1]
+        dtype = (np.dtype if type(described) is str else np.lib.format.descr_to_dtype)(described)
         if arrays is None:
             return np.array(content[2], dtype).reshape(shape)
-        if not all(type(n) is int and 0 <= n <= _LONGEST_AXIS for n in shape):
-            raise ValueError("impossible shape")
+        for length in shape:
+            if type(length) is not int or not 0 <= length <= _LONGEST_AXIS:
+                raise ValueError("impossible shape")
         # frombuffer refuses a dtype that holds objects, and a count beyond the buffer.
         array = np.frombuffer(arrays, dtype, math.prod(shape), offset)
         offset += array.nbytes

@@ -26,6 +26,11 @@ def describe_frame(value: Any) -> str | None:
     return value[1][:50] if _is_packed(value) else None
 
 
+def inputs_of(request: dict[str, Any]) -> dict[str, Any]:
+    """The parts of a request that may hold a frame."""
+    return {key: request[key] for key in ("arguments", "calls", "steps") if key in request}
+
+
 def pack_frames(value: Any) -> Any:
     return _replace(value, is_frame, _pack) if "pandas" in sys.modules else value
 

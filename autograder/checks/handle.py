@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import TypeAlias
 
-from autograder.checks.frames import pack_frames
+from autograder.checks.frames import inputs_of, pack_frames
 from autograder.checks.landmarks import MOST_LANDMARKS, is_landmark
 from autograder.checks.plain import Plain, is_sequence
 from autograder.checks.tapes import pack_jobs, unpack_runs
@@ -110,7 +110,7 @@ class Answers:
         """After each later request on this answer, tell `watcher` which `dp_lib` functions ran.
 
         It gets each as `module:name`, with True if the answer called it, and not the library.
-        A `deep` watch makes the library work each result out again, so that its own calls show.
+        Only a `deep` watch tells of the latter, and makes the library work each result out again.
         """
         self._deeply_watched |= {name} if deep else set()
         self._watchers[name] = watcher
@@ -128,7 +128,7 @@ class Answers:
         seed = int.from_bytes(digest[:7])
         request |= {"op": op, "name": name, "seed": seed, "watch": name in self._watchers}
         request["afresh"] = name in self._deeply_watched
-        reply = self._send(pack_frames(request))
+        reply = self._send(request | pack_frames(inputs_of(request)))
         match reply:
             case {"library": dict(entered)} if name in self._watchers:
                 self._watchers[name]({str(f): direct is True for f, direct in entered.items()})

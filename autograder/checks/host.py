@@ -10,25 +10,25 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import takewhile
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from autograder.checks.frames import is_frame, unpack_frames
+from autograder.checks.frames import inputs_of, is_frame, unpack_frames
 from autograder.checks.landmarks import landmarks_of
+from autograder.checks.library_watch import LibraryWatch, clear_library_caches
 from autograder.checks.plain import SCALARS, NotPlain, Plain, pack, to_plain
 from autograder.checks.tapes import pack_runs, unpack_jobs
 from dp_lib.auditing import tapes
 
 RNG = "<rng>"  # an argument that arrives as a seeded Generator
-_Watch = Callable[..., AbstractContextManager[object]]
+_Rng = Callable[[], np.random.Generator]  # Most answers take none, so it is made on first use.
 # Watching doubles the time of a long call. So a batch's first call is watched to its end, and each
 # of the others until it has made this many Python calls.
 _WATCHED_CALLS = 1000
+_FEW_ROWS = 500
 
 
 class Host:
@@ -37,39 +37,40 @@ class Host:
 
     def serve(self, request: dict[str, Plain]) -> dict[str, Plain]:
         """Answer one request. Whatever the student's code raises comes back as data."""
-        answer = self._values.get(request["name"], ...)
+        with leaving_no_trace():
+            return self.reply(request)
+
+    def reply(self, request: dict[str, Plain]) -> dict[str, Plain]:
+        """As `serve`, for a caller that is `leaving_no_trace` around a whole run of requests."""
+        answer, op = self._values.get(request["name"], ...), request["op"]
         if answer is ...:
             return {"blank": True}
-        if request["op"] != "value" and not callable(answer):
+        if op == "value":
+            return _attempt(to_plain, answer)
+        if not callable(answer):
             return {"uncallable": True}
-        with _silenced():
-            if request["op"] == "value":
-                return _attempt(lambda: to_plain(answer))
-            if request["op"] == "landmarks":
-                return _attempt(landmarks_of, answer)
-            if request.get("afresh"):
-                _clear_library_caches()
-            entered: dict[str, bool] = {}
-            watch = partial(_watching_library, entered) if request.get("watch") else nullcontext
-            outputs: list[Plain] = []
-            operations: dict[str, Callable[..., Plain]] = {
-                "call": _call,
-                "each": partial(_each, outputs),
-                "drive": _drive,
-                "play": _play,
-            }
-            operation = operations[request["op"]]
-            # A tape brings its own seed.
-            with nullcontext() if operation is _play else _seeded(request["seed"]) as rng:
-                reply = _attempt(lambda: operation(answer, unpack_frames(request), rng, watch))
-            if outputs and "raised" in reply:
-                reply["outputs"] = outputs
-            return reply | {"library": entered} if entered else reply
+        if op == "landmarks":
+            return _attempt(landmarks_of, answer)
+        is_deep = bool(request.get("afresh"))
+        if is_deep:
+            clear_library_caches()
+        watch = LibraryWatch(bool(request.get("watch")), is_deep)
+        outputs: list[Plain] = []
+        operations: dict[str, Callable[..., Plain]] = {
+            "call": _call,
+            "each": partial(_each, outputs),
+            "drive": _drive,
+            "play": _play,
+        }
+        rng = None if op == "play" else _seeded(request["seed"])  # A tape brings its own seed.
+        operation, inputs = operations[op], inputs_of(request)
+        reply = _attempt(lambda: operation(answer, request | unpack_frames(inputs), rng, watch))
+        if outputs and "raised" in reply:
+            reply["outputs"] = outputs
+        return reply | {"library": watch.entered} if watch.entered else reply
 
 
-def _call(
-    function: Callable[..., Any], request: Plain, rng: np.random.Generator, watch: _Watch
-) -> Plain:
+def _call(function: Callable[..., Any], request: Plain, rng: _Rng, watch: LibraryWatch) -> Plain:
     arguments = _with_rng(request["arguments"], rng)
     # Watching is slow, so of many calls on one input only the first is watched.
     with watch():
@@ -91,8 +92,8 @@ def _each(
     outputs: list[Plain],
     function: Callable[..., Any],
     request: Plain,
-    rng: np.random.Generator,
-    watch: _Watch,
+    rng: _Rng,
+    watch: LibraryWatch,
 ) -> Plain:
     """Fills `outputs` as it goes, so that those before an error are not lost."""
     out_of_time = _timer(request)
@@ -105,22 +106,30 @@ def _each(
     return outputs
 
 
-def _play(
-    function: Callable[..., Any], request: Plain, _: np.random.Generator, watch: _Watch
-) -> Plain:
+def _play(function: Callable[..., Any], request: Plain, _: _Rng, watch: LibraryWatch) -> Plain:
     """A call that raises has no output: an extreme draw may overflow in a right answer."""
+    values, out_of_time = request["arguments"], _timer(request)
+    rng_places = {at for at, value in enumerate(values) if type(value) is str and value == RNG}
     watched: set[tuple[int, ...]] = set()
-    out_of_time = _timer(request)
 
-    def call(places: tuple[int, ...], rng: np.random.Generator) -> Plain:
-        arguments = _with_rng([_fresh(request["arguments"][place]) for place in places], rng)
-        with nullcontext() if places in watched else watch():
+    def call(rng: np.random.Generator) -> Plain:
+        arguments = [rng if at in rng_places else _fresh(values[at]) for at in places]
+        try:
+            if places in watched:
+                return to_plain(function(*arguments))
             watched.add(places)
-            return _attempt(lambda: to_plain(function(*arguments))).get("value")
+            with watch():
+                return to_plain(function(*arguments))
+        except (Exception, SystemExit):
+            return None
 
+    runs = []
     with tapes.deck() as deck:
-        jobs = takewhile(lambda _: not out_of_time(), unpack_jobs(request))
-        return pack_runs([deck.play(partial(call, at), tape) for at, tape in jobs])
+        for places, tape in unpack_jobs(request):  # noqa: B007
+            if out_of_time():
+                break
+            runs.append(deck.play(call, tape))
+    return pack_runs(runs)
 
 
 def _timer(request: Plain) -> Callable[[], bool]:
@@ -131,9 +140,7 @@ def _timer(request: Plain) -> Callable[[], bool]:
     return lambda: time.thread_time() > end
 
 
-def _drive(
-    factory: Callable[..., Any], request: Plain, rng: np.random.Generator, watch: _Watch
-) -> Plain:
+def _drive(factory: Callable[..., Any], request: Plain, rng: _Rng, watch: LibraryWatch) -> Plain:
     def take(member: str, *arguments: Plain) -> Plain:
         if member == request["name"]:  # Another object, which must leave this one as it was.
             factory(*arguments)
@@ -146,53 +153,8 @@ def _drive(
         return [_attempt(take, *_with_rng(step, rng)) for step in request["steps"]]
 
 
-@contextlib.contextmanager
-def _watching_library(entered: dict[str, bool], calls: float = math.inf) -> Iterator[None]:
-    """Note each `dp_lib` function that runs, under whatever alias, and if the answer called it."""
-
-    def note(frame: FrameType, *_: object) -> None:
-        nonlocal calls
-        if (calls := calls - 1) < 0:
-            sys.settrace(None)
-        module = frame.f_globals.get("__name__")
-        if type(module) is not str or not module.startswith("dp_lib."):
-            return
-        if module.startswith(tapes.__name__):  # the check's own generator
-            return
-        name = f"{module}:{frame.f_code.co_qualname}"
-        if name.endswith(":<module>") or entered.get(name):
-            return
-        caller = frame.f_back
-        if caller and caller.f_globals is frame.f_globals:  # the usual case, and quick to tell
-            entered[name] = False
-            return
-        while caller and not _module(caller).startswith(("dp_lib", "__main__", __name__)):
-            caller = caller.f_back
-        entered[name] = not (caller and _module(caller).startswith("dp_lib"))
-
-    # A trace function that returns None hears only of Python calls. A profiler would also hear of
-    # each return and each C call, and take several times as long.
-    previous = sys.gettrace()
-    sys.settrace(note)
-    try:
-        yield
-    finally:
-        sys.settrace(previous)
-
-
-def _clear_library_caches() -> None:
-    for module in [module for name, module in sys.modules.items() if name.startswith("dp_lib.")]:
-        for function in vars(module).values():
-            if hasattr(function, "cache_clear"):
-                function.cache_clear()
-
-
-def _module(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__"))
-
-
-def _with_rng(arguments: Sequence[Plain], rng: np.random.Generator) -> list[Any]:
-    return [rng if isinstance(item, str) and item == RNG else item for item in arguments]
+def _with_rng(arguments: Sequence[Plain], rng: _Rng) -> list[Any]:
+    return [rng() if type(item) is str and item == RNG else item for item in arguments]
 
 
 def _fresh(argument: Any) -> Any:
@@ -200,6 +162,9 @@ def _fresh(argument: Any) -> Any:
     if type(argument) in SCALARS:
         return argument
     if isinstance(argument, np.ndarray):
+        if argument.size > _FEW_ROWS and argument.dtype.names and not argument.dtype.hasobject:
+            # NumPy would copy a table field by field, which takes five times as long.
+            return argument.view(f"V{argument.itemsize}").copy().view(argument.dtype)
         return argument.copy()
     if isinstance(argument, (list, tuple)):
         is_flat = SCALARS.issuperset(map(type, argument))
@@ -236,7 +201,7 @@ def _students_line(error: BaseException) -> str:
     lines = [
         linecache.getline(frame.f_code.co_filename, number).strip()
         for frame, number in traceback.walk_tb(error.__traceback__)
-        if _module(frame) == "__main__"
+        if frame.f_globals.get("__name__") == "__main__"
     ]
     return lines[-1][:300] if lines else ""
 
@@ -247,24 +212,39 @@ class _Sink(io.TextIOBase):
 
 
 @contextlib.contextmanager
-def _silenced() -> Iterator[None]:
-    """nbgrader scores any stderr as failure, and a print would repeat thousands of times."""
+def leaving_no_trace() -> Iterator[None]:
+    """Answers print nothing within it, and the global generators are put back after it.
+
+    nbgrader scores any stderr as failure, and a print would repeat thousands of times.
+    """
     sink: Any = _Sink()
     with (
         contextlib.redirect_stdout(sink),
         contextlib.redirect_stderr(sink),
         warnings.catch_warnings(action="ignore"),
+        tapes.globals_restored(),
+        contextlib.ExitStack() as undo,
     ):
+        if generator := _torch_generator():
+            undo.callback(generator.set_state, generator.get_state())
         yield
 
 
-@contextlib.contextmanager
-def _seeded(seed: int) -> Iterator[np.random.Generator]:
-    """Seed the global generators too, so that a regrade repeats, then put them back."""
-    with tapes.globals_restored(), contextlib.ExitStack() as undo:
-        np.random.seed(seed % 2**32)
-        random.seed(seed + 1)
-        if generator := getattr(sys.modules.get("torch"), "default_generator", None):
-            undo.callback(generator.set_state, generator.get_state())
-            generator.manual_seed(seed + 2)
-        yield np.random.default_rng(seed)
+def _seeded(seed: int) -> _Rng:
+    """Seeds the global generators too, so that a regrade repeats."""
+    np.random.seed(seed % 2**32)
+    random.seed(seed + 1)
+    if generator := _torch_generator():
+        generator.manual_seed(seed + 2)
+    made: list[np.random.Generator] = []
+
+    def rng() -> np.random.Generator:
+        if not made:
+            made.append(np.random.default_rng(seed))
+        return made[0]
+
+    return rng
+
+
+def _torch_generator() -> Any:
+    return getattr(sys.modules.get("torch"), "default_generator", None)

@@ -5,7 +5,7 @@ They only steer the search among inputs that the key allows. A mark rests on out
 
 import dis
 from collections.abc import Iterator
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -51,8 +51,14 @@ def _parts(item: Any) -> Iterator[Any]:
         codes = list(_nested(item.__code__))
         yield from (part for code in codes for part in (*code.co_consts, *code.co_names))
         yield from [*(item.__defaults__ or ()), *(item.__kwdefaults__ or {}).values()]
-        steps = (step for code in codes for step in dis.get_instructions(code))
-        yield from (item.__globals__.get(s.argval) for s in steps if s.opname == "LOAD_GLOBAL")
+        for code in codes:
+            named = map(item.__globals__.get, code.co_names)
+            # Bytecode is slow to read, and most code names nothing in the notebook but modules.
+            if not all(value is None or isinstance(value, ModuleType) for value in named):
+                loads = (
+                    step for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"
+                )
+                yield from (item.__globals__.get(step.argval) for step in loads)
     elif isinstance(item, type) and item.__module__ == "__main__":
         yield from vars(item).values()
     elif type(item) is tuple:

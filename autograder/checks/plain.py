@@ -36,6 +36,8 @@ class NotPlain(Exception):
 def to_plain(value: Any, depth: int = 0) -> Plain:
     if type(value) in _ATOMS:
         return value
+    if type(value) is np.float64:
+        return float(value)
     if depth > MAX_DEPTH:
         raise NotPlain(f"a value nested more than {MAX_DEPTH} deep")
     if type(value) is np.ndarray and value.ndim and value.dtype.kind in "biuf":

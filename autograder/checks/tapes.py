@@ -10,29 +10,32 @@ from dp_lib.auditing.tapes import Run, Tape
 
 def pack_jobs(jobs: Sequence[tuple[Sequence[Plain], Tape]]) -> dict[str, Plain]:
     """An argument that several calls share, such as a large table, is sent once."""
-    values = {id(value): value for arguments, _ in jobs for value in arguments}
-    place = {key: index for index, key in enumerate(values)}
+    values: dict[int, tuple[int, Plain]] = {}
+    calls: list[tuple[int, ...]] = []
+    previous = None
+    for arguments, _ in jobs:
+        if arguments is not previous:
+            previous = arguments
+            call = tuple(values.setdefault(id(v), (len(values), v))[0] for v in arguments)
+        calls.append(call)
     tapes = [tape for _, tape in jobs]
     return {
-        "arguments": list(values.values()),
-        "calls": np.array(
-            [[place[id(value)] for value in arguments] for arguments, _ in jobs], int
-        ),
-        "seeds": np.array([tape.seed for tape in tapes], np.uint64),
-        "ends": np.array([len(tape.places) for tape in tapes]).cumsum(),
-        "places": np.concatenate([tape.places for tape in tapes]).astype(np.int64),
-        "uniforms": np.concatenate([tape.values for tape in tapes]),
+        "arguments": [value for _, value in values.values()],
+        "places": calls,
+        "seeds": [int(tape.seed) for tape in tapes],
+        "lengths": [len(tape.opening) for tape in tapes],
+        "openings": np.concatenate([tape.opening for tape in tapes]),
+        "settings": {at: t[2:] for at, t in enumerate(tapes) if len(t.places)},
     }
 
 
 def unpack_jobs(request: Plain) -> Iterator[tuple[tuple[int, ...], Tape]]:
     """Each call's places in `request["arguments"]`, and its tape."""
-    start, places, uniforms = 0, request["places"], request["uniforms"]
-    for call, seed, end in zip(
-        *(request[key].tolist() for key in ("calls", "seeds", "ends")), strict=True
-    ):
-        yield tuple(call), Tape(seed, places[start:end], uniforms[start:end])
-        start = end
+    end, openings, settings = 0, request["openings"], request["settings"]
+    jobs = zip(request["places"], request["seeds"], request["lengths"], strict=True)
+    for at, (call, seed, length) in enumerate(jobs):
+        start, end = end, end + length
+        yield call, Tape(seed, openings[start:end], *settings.get(at, ()))
 
 
 def pack_runs(runs: Sequence[Run]) -> Plain:

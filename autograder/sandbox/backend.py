@@ -133,8 +133,7 @@ class Kernel:
         self.met, control.obstacle, control.waiting_for = Met(), "", request
         try:
             wire.write(self._requests, message)
-            succeeded, result = wire.read(self._replies)
-            missing, fell_back, workers = wire.read(self._replies)
+            succeeded, result, missing, fell_back, workers = wire.read(self._replies)
             self.met = Met("", str(missing), fell_back is True)
             control.waiting_for = None
             control.settle(set(workers))

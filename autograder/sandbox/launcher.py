@@ -103,6 +103,9 @@ class _Local(ABC):
             "PYTHONPATH": os.pathsep.join(str(Path(path).resolve()) for path in paths),
             "PYTHONHASHSEED": "0",
             "MALLOC_ARENA_MAX": "1",  # Or each thread would reserve 64 MB of the memory limit.
+            # Or each large array's pages would be given back, and faulted in again for the next.
+            "MALLOC_MMAP_THRESHOLD_": str(8 * MB),
+            "MALLOC_TRIM_THRESHOLD_": str(16 * MB),
             "IPYTHONDIR": str(self._base),
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
             "NBGRADER_EXECUTION": "autograde",

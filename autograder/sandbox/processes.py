@@ -45,6 +45,22 @@ def usage(pid: int) -> Usage | None:
     return None
 
 
+class Gauge:
+    """One process's memory, from a file that is kept open. Only for Linux."""
+
+    def __init__(self, pid: int) -> None:
+        self._file = Path(f"/proc/{pid}/statm").open("rb", buffering=0)  # noqa: SIM115
+        self.close = self._file.close
+
+    def read(self) -> tuple[int, int]:
+        """The bytes that are mapped and resident, or zeros once the process has ended."""
+        try:
+            mapped, resident, *_ = os.pread(self._file.fileno(), 128, 0).split()
+        except (OSError, ValueError):
+            return 0, 0
+        return int(mapped) * mmap.PAGESIZE, int(resident) * mmap.PAGESIZE
+
+
 def others_with(main: int) -> list[int]:
     """The processes that `main` has started, at any remove."""
     found = []
@@ -103,5 +119,8 @@ def unlinked_bytes(pid: int) -> int:
 
 
 def _fields(path: str) -> list[bytes]:
-    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-        return file.read(4096).rpartition(b")")[2].split()
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(descriptor, 4096).rpartition(b")")[2].split()
+    finally:
+        os.close(descriptor)

@@ -18,8 +18,8 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
         path.write_bytes(content)
 
 
-def exceeds(folder: Path, limit: float) -> bool:
-    """Whether `folder` holds more than `limit` bytes, or hides a part from view."""
+def room_left(folder: Path, limit: float) -> float:
+    """Negative if `folder` holds more than `limit` bytes, or hides a part from view."""
     pending = [str(folder)]
     try:
         while pending and limit >= 0:
@@ -29,8 +29,8 @@ def exceeds(folder: Path, limit: float) -> bool:
                     if entry.is_dir(follow_symlinks=False):
                         pending.append(entry.path)
     except OSError:
-        return True
-    return limit < 0
+        return -1
+    return limit
 
 
 def remove_tree(folder: Path) -> None:

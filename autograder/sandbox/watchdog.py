@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 import psutil
@@ -18,13 +18,15 @@ from autograder.sandbox.backend import ENDED
 from autograder.sandbox.gate import Gate
 from autograder.sandbox.inside.witness import KILLS, NETWORK, lost_process
 from autograder.sandbox.limits import MB, Limits
-from autograder.sandbox.scratch import exceeds
+from autograder.sandbox.scratch import room_left
 
 POLL_SECONDS = 0.1
 GRACE_SECONDS = 0.5
 # The last resort, for a process that neither computes nor sleeps.
 WALL_TIME_FACTOR = 50
 _CLONE_THREAD = 0x10000
+# About the most that one process can write in a second, even to memory.
+_FASTEST_WRITING = 4_000 * MB
 
 
 class Watchdog:
@@ -43,9 +45,11 @@ class Watchdog:
         self._main, self._wait, self._gate = pid, wait, gate
         self._scratch = scratch
         self._disk = given + limits.disk_mb * MB
+        self._full_at_earliest = 0.0
         self._limits = limits
         self._alone = gate is not None  # Without a gate, a fork would go unseen.
         self._mapped_at_start = psutil.Process(pid).memory_info().vms
+        self._gauge = processes.Gauge(pid) if gate else None
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._allowed = self._deadline = self._give_up_at = float("inf")
@@ -73,6 +77,8 @@ class Watchdog:
     def settle(self, workers: Collection[int]) -> None:
         """No later cell should take the blame for what this request left behind."""
         with self._lock:
+            if self._is_plainly_within_limits():
+                return
             found = self._look()
             self._note_losses(found)
             for pid, usage in found.items():
@@ -83,6 +89,15 @@ class Watchdog:
                         self.obstacle = "left a process running, which the sandbox ends"
                     self._end(pid)
             self._enforce_limits(found if len(found) == 1 else self._look())
+            self._enforce_disk_limit(found)
+
+    def _is_plainly_within_limits(self) -> bool:
+        """Most requests are too short to have filled the disk, and a full look takes longer."""
+        if not (self._gate and self._gauge and self._alone) or self._gate.failure:
+            return False
+        mapped, resident = self._gauge.read()
+        fits = 0 < max(resident, mapped - self._mapped_at_start) <= self._limits.memory_mb * MB
+        return fits and time.monotonic() < self._full_at_earliest
 
     def wait(self) -> None:
         number = -self._wait()
@@ -98,8 +113,9 @@ class Watchdog:
         with self._lock:
             self._closed.set()
         self.kill()
-        if self._gate:
+        if self._gate and self._gauge:
             self._gate.close()
+            self._gauge.close()
 
     def _watch(self) -> None:
         cpu, then, request = 0.0, time.monotonic(), None
@@ -109,6 +125,7 @@ class Watchdog:
                     break
                 now, found = time.monotonic(), self._look()
                 self._enforce_limits(found)
+                self._enforce_disk_limit(found)
                 used = sum(usage.cpu_seconds for usage in found.values())
                 runnable = self._is_kept_waiting(found)
                 # Sleep counts only if one request was open throughout: else it waited for us.
@@ -169,7 +186,7 @@ class Watchdog:
                     self.obstacle = lost_process(KILLS[number])
 
     def _enforce_limits(self, found: dict[int, processes.Usage]) -> None:
-        """All but the limit on time."""
+        """Those on memory and processes."""
         gate, limits, main = self._gate, self._limits, found.get(self._main)
         if gate and gate.failure:
             self.obstacle, gate.failure = gate.failure, ""
@@ -178,16 +195,27 @@ class Watchdog:
                 self._stop(ENDED)  # Its children may hold the pipe open.
             return
         memory = max(main.resident, main.mapped - self._mapped_at_start if gate else 0)
-        with gate.as_owner() if gate else nullcontext():
-            unlinked = sum(map(processes.unlinked_bytes, found))
-            for pid in found.keys() - {self._main}:
+        for pid in found.keys() - {self._main}:
+            with self._as_owner():
                 memory += processes.added_memory(pid, found[pid], main)
         if not gate and len(found) > limits.processes:
             self._stop(f"started more than {limits.processes} processes")
         elif memory > limits.memory_mb * MB:
             self._stop(f"used more than {limits.memory_mb:g} MB of memory")
-        elif exceeds(self._scratch, self._disk - unlinked):
-            self._stop(f"wrote more than {limits.disk_mb:g} MB of files")
+
+    def _enforce_disk_limit(self, pids: Iterable[int]) -> None:
+        if self.killed:
+            return
+        now = time.monotonic()
+        with self._as_owner():
+            unlinked = sum(map(processes.unlinked_bytes, pids))
+        room = room_left(self._scratch, self._disk - unlinked)
+        self._full_at_earliest = now + room / _FASTEST_WRITING
+        if room < 0:
+            self._stop(f"wrote more than {self._limits.disk_mb:g} MB of files")
+
+    def _as_owner(self) -> AbstractContextManager[None]:
+        return self._gate.as_owner() if self._gate else nullcontext()
 
     def _time_is_up(self, now: float) -> None:
         """Interrupt first, which keeps what the notebook has defined so far."""

@@ -8,7 +8,8 @@ import io
 import json
 import pickle
 import struct
-from collections.abc import Sequence
+from functools import lru_cache
+from itertools import repeat
 from typing import IO, Any
 
 import numpy as np
@@ -20,6 +21,9 @@ MAX_MESSAGE_BYTES = 128_000_000
 _SIZES = struct.Struct("<QQ")
 _JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _BUILT_IN: tuple[Any, ...] = (bool, int, float, str, list, tuple, set, dict)
+_MAKERS = {np.ndarray, np.dtype, *_BUILT_IN}
+_ARRAYS = pickle.PickleBuffer(b"")  # stands for the bytes that follow
+_ALIGNMENT = 16
 
 
 class WireError(Exception):
@@ -28,44 +32,56 @@ class WireError(Exception):
 
 def encode(value: object) -> bytes:
     arrays: list[bytes] = []
-    return _message(_JSON.encode(codec.tag(value, arrays)).encode(), arrays)
+    text = _JSON.encode(codec.tag(value, arrays)).encode()
+    return _message(text, arrays, sum(map(len, arrays)))
 
 
-def _message(text: bytes, arrays: Sequence[bytes] = ()) -> bytes:
-    size = sum(map(len, arrays))
+def _message(text: bytes, arrays: list[Any], size: int) -> bytes:
     if len(text) + size > MAX_MESSAGE_BYTES:
         raise ValueError(f"it is larger than {MAX_MESSAGE_BYTES // 1_000_000} MB")
     return b"".join([_SIZES.pack(len(text), size), text, *arrays])
 
 
 def encode_request(value: object) -> bytes:
-    _RequestPickler(message := io.BytesIO(), protocol=5).dump(value)
-    return _message(message.getvalue())
+    pickler = _RequestPickler(text := io.BytesIO())
+    pickler.dump(value)
+    return _message(text.getvalue(), pickler.arrays, pickler.size)
 
 
 def read_request(pipe: IO[bytes]) -> Any:
     """Only for the notebook's process. Arrays arrive read-only."""
-    size, _ = _SIZES.unpack(_exactly(pipe, _SIZES.size))
-    return pickle.loads(_exactly(pipe, size))
+    text, arrays = [_exactly(pipe, size) for size in _SIZES.unpack(_exactly(pipe, _SIZES.size))]
+    return pickle.loads(text, buffers=repeat(arrays))
 
 
 class _RequestPickler(pickle.Pickler):
+    """Each array becomes a view of the bytes that follow the pickle, which saves copying them."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__(file, protocol=5, buffer_callback=lambda buffer: False)
+        self.arrays: list[Any] = []
+        self.size = 0
+
     def reducer_override(self, value: Any) -> Any:
         """Whatever is not exactly a built-in type arrives as the plain data that it stands for."""
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            dtype = value.dtype if value.dtype.names else value.dtype.str
-            return _array, (value.tobytes(), dtype, value.shape)
-        if isinstance(value, np.dtype) or any(value is v for v in (_array, np.dtype, *_BUILT_IN)):
+            start, padding = self.size, bytes(-value.nbytes % _ALIGNMENT)
+            self.arrays += (np.ascontiguousarray(value), padding)
+            self.size += value.nbytes + len(padding)
+            return np.ndarray, (value.shape, _named(value.dtype), _ARRAYS, start)
+        if isinstance(value, np.generic):
+            value = value.item()
+        elif isinstance(value, np.dtype) or (isinstance(value, type) and value in _MAKERS):
             return NotImplemented
-        value = value.item() if isinstance(value, np.generic) else value
         for kind in _BUILT_IN:
             if isinstance(value, kind):
                 return kind, (kind(value),)
         raise TypeError(f"an object of type {type(value).__name__} is not plain data")
 
 
-def _array(data: bytes, dtype: Any, shape: tuple[int, ...]) -> np.ndarray:
-    return np.ndarray(shape, dtype, data)
+@lru_cache(maxsize=64)
+def _named(dtype: np.dtype) -> str | np.dtype:
+    return dtype if dtype.names else dtype.str
 
 
 def write(pipe: IO[bytes], message: bytes) -> None:

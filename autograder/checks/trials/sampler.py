@@ -50,7 +50,11 @@ class Sampler:
 
     def play(self, jobs: Sequence[tuple[Case, Tape]], patience: float | None = None) -> list[Run]:
         """The answer as a Player for `dp_lib.auditing.reading`."""
-        calls = [(self.form.arguments(case), tape) for case, tape in jobs]
+        calls, previous, arguments = [], None, []
+        for case, tape in jobs:
+            if case is not previous:
+                previous, arguments = case, self.form.arguments(case)
+            calls.append((arguments, tape))
         return self.answers.play(self.form.name, calls, patience)
 
     def outputs(self, case: Case, times: int, patience: float | None = None) -> Plain:
@@ -68,19 +72,18 @@ class Sampler:
         """Outputs that must be finite numbers of this shape, one row a call."""
         outputs = self.outputs(case, times, patience)
         numbers = as_floats(outputs)
-        call = self.form.the_call(case)
         if numbers is None or numbers.shape[1:] != shape:
             odd = next((o for o in outputs if getattr(as_floats(o), "shape", None) != shape), None)
             wanted = f"an array of shape {shape}" if shape else "one number"
             raise AnswerFailed(
                 f"`{self.form.name}` returns {describe(odd)}, where {wanted} is wanted.",
-                detail=call,
+                detail=self.form.the_call(case),
                 misconception="The answer has the wrong form",
             )
         if not np.isfinite(numbers).all():
             raise AnswerFailed(
                 f"`{self.form.name}` sometimes returns NaN or infinity.",
-                detail=call,
+                detail=self.form.the_call(case),
                 misconception="Returns NaN or infinity",
             )
         return numbers

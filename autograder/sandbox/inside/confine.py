@@ -4,8 +4,9 @@ import ctypes
 import os
 import resource
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -49,36 +50,51 @@ class Confinement(ABC):
 
 
 class ByLandlock(Confinement):
-    def __init__(self, visible: Visible, limits: Limits) -> None:
+    """Hundreds of rules are slow to add, so they are made once, with room for any notebook's own
+    folders. Each child adds a few that narrow that room, and gets only what both sets allow.
+    """
+
+    def __init__(self, visible: Visible, limits: Limits, base: Path) -> None:
         import landlock
 
         landlock.landlock_abi_version()
         super().__init__(limits, is_traced=False)
-        self._readable = [(path, Path(path).is_dir()) for path in visible.readable]
         self._listable = visible.listable
+        self._shared = self._rules(visible.readable, "/proc", base)
+        self._branches = {_branch(Path(path), [base, Path("/proc")]) for path in visible.readable}
 
     def _shut_in(self, root: Path, scratch: Path, user: int) -> None:
+        for rules in (self._rules(self._branches, "/proc/self", scratch), self._shared):
+            rules.apply()
+        # Root keeps only the right to read other users' files, where Landlock allows them.
+        _keep_capabilities(1 << _CAP_DAC_READ_SEARCH)
+
+    def _rules(self, readable: Iterable[str], processes: str, writable: Path) -> Any:
         from landlock import FSAccess, Ruleset
 
         read = FSAccess.READ_FILE | FSAccess.EXECUTE
         read_folder = read | FSAccess.READ_DIR
         ctypes.set_errno(0)  # The library takes any earlier error for its own.
         rules = Ruleset()
-        for path, is_folder in [*self._readable, ("/proc/self", True)]:
+        for path in (*readable, processes):
             try:
-                rules.allow(path, rules=read_folder if is_folder else read)
+                rules.allow(path, rules=read_folder if os.path.isdir(path) else read)  # noqa: PTH112
             except (FileNotFoundError, PermissionError):
                 ctypes.set_errno(0)
         rules.allow(*self._listable, rules=FSAccess.READ_DIR)
         rules.allow(os.devnull, rules=FSAccess.READ_FILE | FSAccess.WRITE_FILE)
-        rules.allow(scratch, rules=FSAccess.all() & ~(FSAccess.MAKE_CHAR | FSAccess.MAKE_BLOCK))
-        rules.apply()
-        # Root keeps only the right to read other users' files, where Landlock allows them.
-        _keep_capabilities(1 << _CAP_DAC_READ_SEARCH)
+        rules.allow(writable, rules=FSAccess.all() & ~(FSAccess.MAKE_CHAR | FSAccess.MAKE_BLOCK))
+        return rules
+
+
+def _branch(path: Path, avoided: list[Path]) -> str:
+    """The largest folder around `path` that holds none of `avoided`, or else `path`."""
+    apart = (up for up in reversed(path.parents) if not any(p.is_relative_to(up) for p in avoided))
+    return str(next(apart, path))
 
 
 class InJail(Confinement):
-    def __init__(self, visible: Visible, limits: Limits) -> None:
+    def __init__(self, visible: Visible, limits: Limits, base: Path) -> None:
         if os.getresuid() != (0, 0, 0):
             raise OSError("it is only for root")
         super().__init__(limits, is_traced=True)
@@ -102,7 +118,7 @@ class InJail(Confinement):
 
 
 # In the order in which they are tried.
-KINDS: dict[str, Callable[[Visible, Limits], Confinement]] = {
+KINDS: dict[str, Callable[[Visible, Limits, Path], Confinement]] = {
     "Landlock": ByLandlock,
     "jail": InJail,
 }

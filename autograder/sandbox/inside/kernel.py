@@ -13,14 +13,16 @@ import signal
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
+from types import CodeType
 from typing import IO, Any
 
 import numpy as np
 
 import autograder
-from autograder.checks.host import Host
+from autograder.checks.host import Host, leaving_no_trace
 from autograder.sandbox import wire
 from autograder.sandbox.inside.probe import find_flaw
 from autograder.sandbox.inside.shell import Shell
@@ -52,7 +54,7 @@ class _Answers(Mapping[str, object]):
 
     def __getitem__(self, name: str) -> object:
         try:
-            return eval(self._expressions[name], self._namespace)
+            return eval(_compiled(self._expressions[name]), self._namespace)
         except (NameError, NotImplementedError):
             return ...
 
@@ -63,10 +65,17 @@ class _Answers(Mapping[str, object]):
         return len(self._expressions)
 
 
+@cache
+def _compiled(expression: str) -> CodeType:
+    return compile(expression, "<string>", "eval")
+
+
 class _Kernel:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
         self._witness: Witness | None = None
+        self._asking: ExitStack | None = None
+        """Open from a check's first request until the next cell."""
 
     probe = staticmethod(find_flaw)
 
@@ -89,10 +98,16 @@ class _Kernel:
         self._shell.capture()
 
     def run(self, source: str, characters: int, is_test: bool) -> dict[str, Any]:
+        if self._asking:
+            self._asking.close()
+            self._asking = None
         return self._shell.run(source, characters, is_test)
 
     def ask(self, expressions: dict[str, str], request: Any) -> Any:
-        return Host(_Answers(expressions, self._shell.user_ns)).serve(request)
+        if not self._asking:
+            self._asking = ExitStack()
+            self._asking.enter_context(leaving_no_trace())
+        return Host(_Answers(expressions, self._shell.user_ns)).reply(request)
 
     def fixed_names(self) -> tuple[list[str], list[str]]:
         """The names of what was imported, and of what no use can change."""
@@ -121,21 +136,29 @@ def _import_first_from(folder: str) -> None:
 
 
 def serve(shell: Shell, requests: IO[bytes], replies: IO[bytes]) -> None:
-    """Answer each request with (True, result) or (False, what went wrong), then with a report."""
-    kernel, own_pid = _Kernel(shell), os.getpid()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """Answer each request with True and its result, or False and what went wrong, and a report."""
+    kernel, own_pid, is_busy = _Kernel(shell), os.getpid(), False
+
+    def interrupt(*_: object) -> None:
+        if is_busy:
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
     with suppress(EOFError):
         while True:
             method, *arguments = wire.read_request(requests)
             try:
-                signal.signal(signal.SIGINT, signal.default_int_handler)
-                reply = wire.encode((True, getattr(kernel, method)(*arguments)))
+                is_busy = True
+                reply = wire.encode([True, getattr(kernel, method)(*arguments), *kernel.report()])
+                is_busy = False
             except BaseException as error:
-                reply = wire.encode((False, f"{type(error).__name__}: {error}"[:500]))
+                is_busy, problem = False, f"{type(error).__name__}: {error}"[:500]
+                reply = wire.encode([False, problem, *kernel.report()])
             if os.getpid() != own_pid:
                 os._exit(0)  # The notebook forked, and only one process may reply.
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
-            wire.write(replies, reply + wire.encode(kernel.report()))
+            if method != "ask":  # Any cell may have set a handler of its own.
+                signal.signal(signal.SIGINT, interrupt)
+            wire.write(replies, reply)
 
 
 def silence_standard_streams() -> None:

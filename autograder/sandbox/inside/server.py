@@ -40,7 +40,7 @@ def main(control: socket.socket, base: Path) -> None:
         visible = find_visible([*map(Path, setup["hidden"]), base.parent])
         for name, kind in KINDS.items():
             try:
-                kinds[name] = kind(visible, Limits(**setup["limits"]))
+                kinds[name] = kind(visible, Limits(**setup["limits"]), base)
             except Exception as error:
                 problems[name] = str(error)
     control.sendall(_line([visible, list(kinds), problems]))

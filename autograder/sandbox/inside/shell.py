@@ -5,6 +5,7 @@ import io
 import json
 import linecache
 import numbers
+import re
 import subprocess
 import sys
 import traceback
@@ -22,6 +23,8 @@ from traitlets.config import Config
 RICH_OUTPUT_LIMIT = 5_000_000
 OUTPUT_COUNT_LIMIT = 200
 _CUT = {"output_type": "stream", "name": "stdout", "text": "\n[Further output was cut.]\n"}
+# What any of IPython's additions to Python's syntax has in it, such as `%time`, `x = !ls` or `f?`.
+_MAY_BE_SPECIAL = re.compile(r"^\s*[!%,;/]|=[\s\\]*[!%]|\?", re.MULTILINE)
 
 
 class Outputs:
@@ -116,6 +119,14 @@ class _Display(DisplayPublisher):
         outputs.items.clear()
 
 
+class _Transformers(TransformerManager):
+    def do_token_transforms(self, lines: list[str]) -> Any:
+        """To split a cell into tokens takes longer than to run most cells."""
+        if not _MAY_BE_SPECIAL.search("\n".join(lines)):
+            return lines
+        return super().do_token_transforms(lines)  # type: ignore[no-untyped-call]
+
+
 class Shell(InteractiveShell):
     on_failed_command: Callable[[str], None]
 
@@ -124,6 +135,7 @@ class Shell(InteractiveShell):
         config = Config()
         config.HistoryManager.enabled = False
         shell = cls.instance(config=config, displayhook_class=_Result, display_pub_class=_Display)
+        shell.input_transformer_manager = _Transformers()  # type: ignore[no-untyped-call]
         # Installing is for the instructor; a student's `%pip install` line must do no harm.
         for name in ("pip", "conda", "mamba", "micromamba", "uv"):
             shell.register_magic_function(lambda line: None, "line", name)
@@ -136,7 +148,7 @@ class Shell(InteractiveShell):
     def run(self, source: str, characters: int, is_test: bool) -> dict[str, Any]:
         """Run a cell. `number` is its result, where that is one."""
         if is_test:
-            self.input_transformer_manager = TransformerManager()
+            self.input_transformer_manager = _Transformers()  # type: ignore[no-untyped-call]
             self.input_transformers_post, self.ast_transformers = [], []
             self.ast_node_interactivity = "last_expr"
         outputs.start(characters)

@@ -5,6 +5,7 @@ import errno
 import fcntl
 import os
 import socket
+import tempfile
 import termios
 from functools import cache
 
@@ -44,6 +45,9 @@ _FCNTLS = (
 # Flags of clone: new namespaces, another parent, and escape from a tracer.
 _FORBIDDEN_CLONES = 0x7E020000 | 0x8000 | 0x800000
 _AT_EMPTY_PATH = 0x1000
+_PR_SET_NO_NEW_PRIVS, _PR_SET_SECCOMP, _MODE_FILTER = 38, 22, 2
+_SET_MODE_FILTER, _FLAG_NEW_LISTENER = 1, 8
+_INSTRUCTION_BYTES = 8
 
 # The calls for which a jail must hold a path, and the argument that names it.
 PATH_ARGUMENT = {
@@ -64,6 +68,12 @@ def name_of(number: int) -> str:
 def number_of(name: str) -> int:
     """Negative where this architecture, or this libseccomp, has no such call."""
     return int(seccomp.resolve_syscall(seccomp.Arch.NATIVE, name))
+
+
+class _Program(ctypes.Structure):
+    """The kernel's `sock_fprog`."""
+
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
 
 class Filter:
@@ -96,15 +106,28 @@ class Filter:
             for mode in (os.O_WRONLY, os.O_RDWR):
                 mask = os.O_TRUNC | os.O_ACCMODE
                 self._add(use_path, name, Arg(flags, MASKED_EQ, mask, os.O_TRUNC | mode))
+        # libseccomp's own `load` would compile the rules again for each notebook.
+        with tempfile.TemporaryFile(buffering=0) as file:
+            self._rules.export_bpf(file)
+            file.seek(0)
+            code = file.read()
+        self._program = _Program(len(code) // _INSTRUCTION_BYTES, code)
+        self._call = number_of("seccomp")
 
     def load(self) -> list[int]:
         """Apply the filter. Returns the listener's descriptor, if there is to be one.
 
         RLIMIT_NPROC would not do: it spares root, and counts all of a user's other processes.
         """
-        os.close(lowest_free := os.dup(0))  # The kernel gives the listener this number.
-        self._rules.load()
-        return [] if self._is_traced else [lowest_free]
+        program = ctypes.byref(self._program)
+        result = LIBC.prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0))) or (
+            LIBC.prctl(_PR_SET_SECCOMP, ctypes.c_ulong(_MODE_FILTER), program)
+            if self._is_traced
+            else LIBC.syscall(self._call, _SET_MODE_FILTER, _FLAG_NEW_LISTENER, program)
+        )
+        if result < 0:
+            raise OSError(number := ctypes.get_errno(), os.strerror(number))
+        return [] if self._is_traced else [result]
 
     def _add(self, action: int, names: str, *conditions: Arg) -> None:
         for name in names.split():

@@ -1,7 +1,7 @@
 """A NumPy generator each of whose draws is a quantile of the next uniform on a tape."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ _MOST_SEEDS = 64  # in one call
 
 
 def _binomial(u: Any, n: Any, p: Any) -> Any:
-    return _least_count(u, lambda k: special.bdtr(k, n.astype(np.int64), p), n)
+    return _least_count(u, lambda k: special.bdtr(k, np.asarray(n, np.int64), p), n)
 
 
 def _poisson(u: Any, lam: Any) -> Any:
@@ -44,14 +44,16 @@ def _least_count(u: Any, cdf: Callable[[Any], Any], most: Any) -> Any:
 
 def _taped(name: str, quantile: Callable[..., Any], **defaults: Any) -> Any:
     """The method `name`, as `quantile(u, *parameters)`. `defaults` lists those in NumPy's order."""
-    like, named = getattr(_NUMPY, name), list(defaults.items())
+    like, named, count = getattr(_NUMPY, name), list(defaults.items()), len(defaults)
 
     def method(self: "TapeGenerator", *args: Any, **kwargs: Any) -> Any:
         result = like(*args, **kwargs)
-        given = [*args[: len(named)], *[kwargs.get(*each) for each in named[len(args) :]]]
+        given: Sequence[Any] = args[:count]
+        if len(args) < count:
+            given = [*args, *[kwargs.get(*each) for each in named[len(args) :]]]
         if type(result) is float:  # One number, for which Python's arithmetic is quicker.
             return float(quantile(self._take(name, result), *map(float, given)))
-        parameters = [np.asarray(each, float)[()] for each in given]
+        parameters = [x if type(x) is float else np.asarray(x, float)[()] for x in given]
         return _filled(result, quantile(self._take(name, result), *parameters))
 
     return method
@@ -87,19 +89,26 @@ class TapeGenerator(np.random.Generator):
 
     def load(self, tape: Tape) -> None:
         """Start again on `tape`, which is much quicker than making another generator."""
-        self._tape = tape
         self._start = self.bit_generator.state = _seeded_bits(tape.seed)
-        self._uniforms = tape.opening()
+        self.rewind(tape)
+
+    def rewind(self, tape: Tape) -> None:
+        """Quicker still, for a caller that will see for itself that the bits go unused."""
+        self._tape = tape
+        self._uniforms = tape.opening[:0] if len(tape.places) else tape.opening
         self._taken = 0
         self.calls: list[tuple[str, int]] = []
         self._seeds: dict[int, int] = {}  # integers that could be seeds, and the uses left of each
         self._bits: list[int] = []  # those of them that did not come from the tape
 
     @property
+    def reuses_a_seed(self) -> bool:
+        return bool(self._seeds) and min(self._seeds.values()) < 0
+
+    @property
     def opaque(self) -> bool:
-        reused = min(self._seeds.values(), default=0) < 0
         unexplained = any(self._seeds[number] for number in self._bits)
-        return reused or unexplained or bool(self.bit_generator.state != self._start)
+        return self.reuses_a_seed or unexplained or bool(self.bit_generator.state != self._start)
 
     def stands_for(self, seed: Any) -> bool:
         """Whether this is the first use of a seed drawn here, so its child may share the tape."""

@@ -5,7 +5,7 @@ import random
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -54,6 +54,18 @@ _PYTHON: dict[str, Callable[..., Any]] = {
 _SCIPY = ("laplace", "norm", "expon", "uniform", "geom", "bernoulli")
 # The global generators belong to the whole process, so one thread borrows them at a time.
 _BORROWED = threading.RLock()
+_IDLE_DECKS: list["Deck"] = []  # To make one takes longer than to play a small batch.
+
+
+def _idle_draws(count: int) -> list[tuple[Any, ...]]:
+    """What the three generators give in turn if nothing else draws from them, in reverse."""
+    bits, seed = TapeGenerator(_IDLE_TAPE).bit_generator, _IDLE_TAPE.seed
+    numpy, python = np.random.RandomState(seed), random.Random(seed)
+    return [(bits.random_raw(), numpy.random(), python.random()) for _ in range(count)][::-1]
+
+
+_IDLE_TAPE = Tape(1_234_567_891)
+_UNTOUCHED = _idle_draws(64)
 
 
 class Deck:
@@ -61,22 +73,59 @@ class Deck:
 
     def __init__(self) -> None:
         self._rng, self._is_playing = TapeGenerator(Tape(0)), False
-        self._thread = threading.get_ident()
-        self._reseeded = False
+        self._thread = 0
+        self._reseeded = self._seeds_each = False
+        self._untouched: list[tuple[Any, ...]] = []
+        self._draw_bits = self._rng.bit_generator.random_raw
+        self._draw_numpy, self._draw_python = np.random.random, random.random
         self._seed_numpy, self._seed_python = np.random.seed, random.seed
-        stats = sys.modules.get("scipy.stats")
-        self._distributions = [getattr(stats, name) for name in _SCIPY] if stats else []
+        self._modules = list(self._replacements())
+        self._system_methods = {name: self._system_method(name) for name in _PYTHON}
 
     def play(self, call: Callable[[np.random.Generator], Any], tape: Tape) -> Run:
-        (rng := self._rng).load(tape)
-        # Whatever draws from the global generators in some other way at least repeats.
-        self._seed_numpy(tape.seed % 2**32)
-        self._seed_python(tape.seed)
+        """Whatever draws in some other way, here or from the global generators, at least repeats.
+
+        To seed all three takes longer than most calls do. So that waits until a call has moved one
+        of them, and that call is then made again.
+        """
+        rng = self._rng
+        if self._seeds_each:
+            self._seed(tape)
+        else:
+            if not self._untouched:
+                self._seed(_IDLE_TAPE)
+                self._untouched = list(_UNTOUCHED)
+            rng.rewind(tape)
         self._is_playing, self._reseeded = True, False
         try:
-            return Run(call(rng), rng.calls, rng.opaque or self._reseeded)
+            output = call(rng)
         finally:
             self._is_playing = False
+        if self._seeds_each:
+            return Run(output, rng.calls, rng.opaque or self._reseeded)
+        if (self._draw_bits(), self._draw_numpy(), self._draw_python()) == self._untouched.pop():
+            return Run(output, rng.calls, rng.reuses_a_seed or self._reseeded)
+        self._seeds_each = True
+        return self.play(call, tape)
+
+    def _seed(self, tape: Tape) -> None:
+        self._rng.load(tape)
+        self._seed_numpy(tape.seed % 2**32)
+        self._seed_python(tape.seed)
+
+    @contextmanager
+    def _installed(self) -> Iterator[None]:
+        self._thread, stats = threading.get_ident(), sys.modules.get("scipy.stats")
+        self._seeds_each, self._untouched = False, []
+        distributions = [getattr(stats, name) for name in _SCIPY] if stats else []
+        states = {each: each.random_state for each in distributions}
+        modules = [(names, {name: names[name] for name in new}) for names, new in self._modules]
+        methods = {name: getattr(random.SystemRandom, name) for name in _PYTHON}
+        try:
+            _put(dict.fromkeys(states, self._rng), self._modules, self._system_methods)
+            yield
+        finally:
+            _put(states, modules, methods)
 
     def _playing(self) -> bool:
         return self._is_playing and threading.get_ident() == self._thread
@@ -123,6 +172,15 @@ class Deck:
         return draw
 
 
+def _put(states: dict[Any, Any], modules: list[tuple[Any, Any]], methods: dict[str, Any]) -> None:
+    for distribution, state in states.items():
+        distribution.random_state = state
+    for names, values in modules:
+        names.update(values)
+    for name, method in methods.items():
+        setattr(random.SystemRandom, name, method)
+
+
 @contextmanager
 def globals_restored() -> Iterator[None]:
     """Afterwards, `np.random` and `random` go on as if nothing had drawn from them."""
@@ -139,20 +197,14 @@ def globals_restored() -> Iterator[None]:
 
 @contextmanager
 def deck() -> Iterator[Deck]:
-    """Divert the global generators to a Deck, and put them back as they were afterwards."""
-    with _BORROWED, ExitStack() as undo:
-        player = Deck()
-        undo.enter_context(globals_restored())
-        for distribution in player._distributions:
-            undo.callback(setattr, distribution, "random_state", distribution.random_state)
-            distribution.random_state = player._rng
-        for names, replacements in player._replacements():
-            undo.callback(names.update, {name: names[name] for name in replacements})
-            names.update(replacements)
-        for name in _PYTHON:
-            undo.callback(setattr, random.SystemRandom, name, getattr(random.SystemRandom, name))
-            setattr(random.SystemRandom, name, player._system_method(name))
-        yield player
+    """Divert the global generators to a Deck. It reseeds them, so use `globals_restored` too."""
+    with _BORROWED:
+        player = _IDLE_DECKS.pop() if _IDLE_DECKS else Deck()
+        try:
+            with player._installed():
+                yield player
+        finally:
+            _IDLE_DECKS.append(player)
 
 
 def local_player(mechanism: Callable[[Any, np.random.Generator], Any]) -> Player:
@@ -166,7 +218,7 @@ def local_player(mechanism: Callable[[Any, np.random.Generator], Any]) -> Player
             except Exception:  # An extreme draw may overflow. Such a run explains nothing.
                 return Run(None)
 
-        with deck() as player, np.errstate(all="ignore"):
+        with _BORROWED, globals_restored(), deck() as player, np.errstate(all="ignore"):
             return [play(data, tape) for data, tape in jobs]
 
     return play_all

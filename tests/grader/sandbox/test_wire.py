@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from autograder.sandbox import wire
-from dp_lib.auditing.tapes import Tape
+from dp_lib.auditing.tapes import Run
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
 dtypes = st.sampled_from(["?", "i8", ">f4", "U3", [("age", "i8"), ("name", "U4"), ("xy", "f8", 2)]])
@@ -36,9 +36,9 @@ def test_plain_data_arrives_as_it_was_sent(value):
 
 
 def test_a_request_holds_nothing_but_plain_data():
-    special = [np.float32(0.5), np.True_, np.str_("a"), Counter("aa"), Tape(1), np.eye(2).T[0]]
+    special = [np.float32(0.5), np.True_, np.str_("a"), Counter("aa"), Run(1), np.eye(2).T[0]]
     arrived = wire.read_request(io.BytesIO(wire.encode_request(special)))
-    assert repr(arrived) == repr([0.5, True, "a", {"a": 2}, (1, (), ()), np.array([1.0, 0])])
+    assert repr(arrived) == repr([0.5, True, "a", {"a": 2}, (1, (), False), np.array([1.0, 0])])
     for other in (print, np.array([None]), range(3), Counter):
         with pytest.raises(TypeError, match="not plain data"):
             wire.encode_request([other])

@@ -95,3 +95,28 @@ def test_a_function_imported_under_a_tape_is_random_afterwards():
     with deck() as player:
         make = player.play(lambda rng: np.random.default_rng, Tape(0)).output
     assert type(make()) is np.random.Generator
+
+
+@pytest.mark.parametrize("way", ["bits", "numpy", "python"])
+def test_an_untaped_draw_follows_the_seed_wherever_in_a_batch_it_comes(way):
+    def mechanism(is_odd, rng):
+        if not is_odd:
+            return rng.random()
+        return {"bits": rng.beta, "numpy": np.random.beta, "python": random.betavariate}[way](1, 1)
+
+    play = local_player(mechanism)
+    [alone], [other] = play([(True, Tape(1))]), play([(True, Tape(2))])
+    assert alone.output != other.output and alone.opaque == (way == "bits")
+    for before in (1, 63, 64, 200):
+        *usual, last = play([(False, Tape(0))] * before + [(True, Tape(1))])
+        assert last == alone and not any(run.opaque for run in usual)
+
+
+def test_a_mechanism_may_itself_play_tapes():
+    inner = local_player(lambda _, rng: np.random.random())
+    outer = local_player(
+        lambda _, rng: [rng.random(), inner([(None, Tape.of(0, [0.5]))])[0].output]
+    )
+    for _ in range(2):
+        assert outer([(None, Tape.of(0, [0.25]))])[0].output == [0.25, 0.5]
+        assert inner([(None, Tape.of(0, [0.75]))])[0].output == 0.75
