@@ -19,6 +19,8 @@ _FINE = 1e-9  # A relative tolerance below this makes an exercise one on the las
 
 
 def agrees(got: Plain, expected: Plain, rtol: float = 1e-6, atol: float = 1e-10) -> bool:
+    if type(got) is float is type(expected) and math.isfinite(expected):  # NumPy is slow on one.
+        return abs(got - expected) <= atol + rtol * abs(expected)
     if isinstance(expected, dict):
         return (
             isinstance(got, dict)
@@ -36,7 +38,7 @@ def agrees(got: Plain, expected: Plain, rtol: float = 1e-6, atol: float = 1e-10)
             and (numbers.shape == wanted.shape or numbers.size == wanted.size == 0)
             and (
                 numbers.tobytes() == wanted.tobytes()  # far quicker, and the usual case
-                or _are_close(numbers, wanted, rtol, atol)
+                or bool(np.allclose(numbers, wanted, rtol, atol, equal_nan=True))
             )
         )
     if is_sequence(expected):
@@ -49,12 +51,6 @@ def agrees(got: Plain, expected: Plain, rtol: float = 1e-6, atol: float = 1e-10)
             )
         )
     return isinstance(got, str | None | np.void) and bool(hashable(got) == hashable(expected))
-
-
-def _are_close(numbers: np.ndarray, wanted: np.ndarray, rtol: float, atol: float) -> bool:
-    if wanted.ndim == 0 and math.isfinite(right := float(wanted)):  # NumPy is slow on one number.
-        return bool(abs(float(numbers) - right) <= atol + rtol * abs(right))
-    return bool(np.allclose(numbers, wanted, rtol, atol, equal_nan=True))
 
 
 def digits_for(tolerance: tuple[float, float] | None) -> int:

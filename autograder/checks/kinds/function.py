@@ -25,7 +25,7 @@ from autograder.checks.compare import agrees, difference, digits_for, form_probl
 from autograder.checks.forms import Case, Example, Form, Mismatch
 from autograder.checks.handle import Answers, CodeRaised
 from autograder.checks.kinds.cases import effort, fewest, unseen, with_places
-from autograder.checks.plain import Plain, as_floats, show, to_plain
+from autograder.checks.plain import SCALARS, Plain, as_floats, show, to_plain
 from autograder.checks.search.inputs import PATIENCE, TRIES, InputRecipe, Inputs
 from autograder.checks.search.own_rows import grown
 from autograder.checks.search.round_off import nudged
@@ -341,4 +341,12 @@ def _is_defined(formula: Formula, case: Case) -> bool:
 
 def _output(formula: Formula, case: Case) -> Plain:
     with np.errstate(all="ignore"):
-        return to_plain(apply(formula, copy.deepcopy(case)))
+        return to_plain(apply(formula, {name: _copied(v) for name, v in case.items()}))
+
+
+def _copied(value: Plain) -> Plain:
+    """A formula may work in place. `deepcopy` alone would take longer than most of them."""
+    if type(value) in SCALARS:
+        return value
+    is_plain_array = type(value) is np.ndarray and not value.dtype.hasobject
+    return value.copy("K") if is_plain_array else copy.deepcopy(value)

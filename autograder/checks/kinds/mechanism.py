@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from autograder.checks.base import FALSE_ALARM, Check, Forbidden, forbid
+from autograder.checks.base import FALSE_ALARM, Check, Forbidden, watch_for
 from autograder.checks.forms import Case, Example, Form
 from autograder.checks.handle import Answers
 from autograder.checks.plain import Plain
@@ -38,7 +38,7 @@ class Mechanism(Check):
 
     def judge(self, answers: Answers, rng: np.random.Generator) -> Finding:
         self.form.read(answers)
-        forbid(answers, self.form, self.form.examples[0].inputs, self.forbidden)
+        watch_for(answers, self.form, self.forbidden)
         sampler = Sampler(answers, self.form, rng, FALSE_ALARM / len(self.trials))
         # Other trials would see rounded noise only as a wrong shape.
         trials = sorted(self.trials, key=lambda trial: not isinstance(trial, Unrounded))

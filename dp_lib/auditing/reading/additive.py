@@ -11,6 +11,7 @@ from dp_lib.auditing.reading.probe import Places, Probe, Unreadable, round_off
 from dp_lib.auditing.tapes.families import QUANTILES
 
 _PRECISION = 1e-6  # of a fit, as a share of the noise's scale
+RTOL = 1e-5  # of a prediction, as a share of the noise in it
 _CHECKS = 24
 
 
@@ -35,7 +36,9 @@ class Additive:
         np.add.at(rows.T, self.entries, (terms * self.weights).T)
         return rows
 
-    def explains(self, uniforms: Floats, rows: Floats, rtol: float = 1e-5) -> NDArray[np.bool_]:
+    def explains(
+        self, uniforms: Floats, rows: Floats, rtol: float | Floats = RTOL
+    ) -> NDArray[np.bool_]:
         """Whether each row is as predicted, to `rtol` of its noise."""
         expected = self.predict(uniforms)
         close = np.abs(rows - expected) <= self.error + rtol * np.abs(expected - self.centre)

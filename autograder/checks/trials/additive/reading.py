@@ -9,6 +9,7 @@ import numpy as np
 from autograder.checks.forms import Case
 from autograder.checks.trials.sampler import Sampler
 from dp_lib.auditing.reading import Additive, Probe, Unreadable, read_additive, some_draws
+from dp_lib.auditing.reading.additive import RTOL
 from dp_lib.auditing.tapes import Tape
 
 # Tails are followed to this chance: 22.9 Laplace scales, or 6.4 standard deviations. Further out,
@@ -25,37 +26,20 @@ class Reading:
     fit: Additive
     landmarks: Sequence[float] = ()
 
-    @cached_property
+    @property
     def tails_follow(self) -> bool:
         """The draws that make the noise still do so at both ends of their range."""
-        count = self.probe.draws
-        used = np.isin(np.arange(count), self.fit.draws)
-        ends = [used, *(np.arange(count) == draw for draw in self._some(used, 4))]
-        usual = self.probe.rng.uniform(0.35, 0.65, count)
-        uniforms = np.array([np.where(at, u, usual) for at in ends for u in (RAREST, 1 - RAREST)])
-        # Two exponentials that are both extreme cancel, so the first rows suit single draws only.
-        uniforms = uniforms[0 if len(set(self.fit.entries)) == len(self.fit.entries) else 2 :]
-        return bool(self.fit.explains(uniforms, self.probe.at(uniforms), TAIL_TOLERANCE).all())
+        return self._rarely[0]
 
-    @cached_property
-    def branches(self) -> list[dict[int, float]]:
-        """Values of the other draws at which the outputs do something else."""
-        idle = self._some(~np.isin(np.arange(self.probe.draws), self.fit.draws), 8)
-        levels = [*_COIN_LEVELS, *_named_uniforms(self.landmarks)]
-        pins = [(draw, u) for draw in idle if draw not in self.probe.pinned for u in levels]
-        uniforms = self.probe.rng.uniform(0.3, 0.45, (len(pins), self.probe.draws))
-        for row, (draw, u) in zip(uniforms, pins, strict=True):
-            row[draw] = u
-        usual = self.fit.explains(uniforms, self.probe.at(uniforms))
-        return [{draw: u} for (draw, u), same in zip(pins, usual, strict=True) if not same]
-
-    @cached_property
+    @property
     def keeps_small_noise(self) -> bool:
         """Noise that happens to be nearly 0 is not dropped, enlarged or drawn again."""
-        used = np.isin(np.arange(self.probe.draws), self.fit.draws)
-        spread = self.probe.rng.uniform(0.5, 1, self.probe.draws)
-        uniforms = np.array([np.where(used, 0.5 + gap * spread, 0.4) for gap in _OFF_CENTRE])
-        return bool(self.fit.explains(uniforms, self.probe.at(uniforms)).all())
+        return self._rarely[1]
+
+    @property
+    def branches(self) -> list[dict[int, float]]:
+        """Values of the other draws at which the outputs do something else."""
+        return self._rarely[2]
 
     @property
     def whole(self) -> bool:
@@ -76,6 +60,38 @@ class Reading:
             self.probe.tape(self.probe.rng.uniform(0.05, 0.4, count)),
             *(self.probe.tape(np.resize([u, 0.3, u], count)) for u in (RAREST, 1 - RAREST)),
         ]
+
+    @cached_property
+    def _rarely(self) -> tuple[bool, bool, list[dict[int, float]]]:
+        """All the rare draws are played in one request."""
+        used = np.isin(np.arange(self.probe.draws), self.fit.draws)
+        far, near, (pins, pinned) = self._far(used), self._near(used), self._pinned(used)
+        uniforms = np.concatenate([far, near, pinned])
+        tolerance = np.where(np.arange(len(uniforms)) < len(far), TAIL_TOLERANCE, RTOL)[:, None]
+        fits = self.fit.explains(uniforms, self.probe.at(uniforms), tolerance).tolist()
+        others = len(far) + len(near)
+        branches = [pin for pin, same in zip(pins, fits[others:], strict=True) if not same]
+        return all(fits[: len(far)]), all(fits[len(far) : others]), branches
+
+    def _far(self, used: np.ndarray) -> np.ndarray:
+        ends = [used, *(np.arange(len(used)) == draw for draw in self._some(used, 4))]
+        usual = self.probe.rng.uniform(0.35, 0.65, len(used))
+        uniforms = np.array([np.where(at, u, usual) for at in ends for u in (RAREST, 1 - RAREST)])
+        # Two exponentials that are both extreme cancel, so the first rows suit single draws only.
+        return uniforms[0 if len(set(self.fit.entries)) == len(self.fit.entries) else 2 :]
+
+    def _near(self, used: np.ndarray) -> np.ndarray:
+        spread = self.probe.rng.uniform(0.5, 1, len(used))
+        return np.array([np.where(used, 0.5 + gap * spread, 0.4) for gap in _OFF_CENTRE])
+
+    def _pinned(self, used: np.ndarray) -> tuple[list[dict[int, float]], np.ndarray]:
+        idle = [draw for draw in self._some(~used, 8) if draw not in self.probe.pinned]
+        levels = [*_COIN_LEVELS, *_named_uniforms(self.landmarks)]
+        pins = [(draw, u) for draw in idle for u in levels]
+        uniforms = self.probe.rng.uniform(0.3, 0.45, (len(pins), len(used)))
+        for row, (draw, u) in zip(uniforms, pins, strict=True):
+            row[draw] = u
+        return [{draw: u} for draw, u in pins], uniforms
 
     def _some(self, among: np.ndarray, most: int) -> list[int]:
         return some_draws(self.probe, np.flatnonzero(among), most)

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -13,10 +13,11 @@ from autograder.checks.handle import CodeRaised
 from autograder.checks.plain import as_floats, to_plain
 from autograder.checks.search.inputs import PATIENCE
 from autograder.checks.trials.part import View
-from autograder.checks.trials.replay.model import Model, Prediction
+from autograder.checks.trials.replay.layout import Layout
+from autograder.checks.trials.replay.model import Model, Prediction, uniforms_of
 from autograder.checks.trials.sampler import Sampler
 from autograder.checks.verdict import AnswerFailed
-from dp_lib.auditing.tapes import Run
+from dp_lib.auditing.tapes import Run, Tape
 
 MANY_DRAWS, FEW = 250, 3  # An input with so many draws is costly, and gets so few runs.
 MOST_SUSPECTS = 6  # of the searched inputs, that are looked into
@@ -34,13 +35,25 @@ class Planned:
     view: View
     each: int  # runs of each kind
     most: int  # that are kept, if the runs have many draws
+    _jobs: dict[Layout, list[tuple[Case, Tape]]] = field(default_factory=dict, init=False)
 
     @cached_property
     def predicted(self) -> Prediction:
-        seed = zlib.crc32(np.array([[d.count, d.scale] for d in self.model.draws]).tobytes())
-        rng = np.random.default_rng([seed, len(self.about)])
+        rng = np.random.default_rng([self._seed, len(self.about)])
         levels = self.model.telling_levels(rng, self.each)
         return self.model.predict(levels[: self.most] if self.model.size > MANY_DRAWS else levels)
+
+    def jobs(self, layout: Layout) -> list[tuple[Case, Tape]]:
+        """The telling runs, for an answer that draws in this way."""
+        if layout not in self._jobs:
+            rng = np.random.default_rng([self._seed, len(self.about), 1])
+            drawn = layout.as_drawn(self.model, self.predicted.levels, rng)
+            self._jobs[layout] = jobs_for(self.case, drawn, rng)
+        return self._jobs[layout]
+
+    @property
+    def _seed(self) -> int:
+        return zlib.crc32(np.array([[d.count, d.scale] for d in self.model.draws]).tobytes())
 
     @cached_property
     def numbers(self) -> int:
@@ -65,6 +78,11 @@ class Planned:
                 if numbers is not None and numbers.ndim <= 1 and numbers.size == row.size:
                     row[:] = numbers
         return rows
+
+
+def jobs_for(case: Case, drawn: np.ndarray, rng: np.random.Generator) -> list[tuple[Case, Tape]]:
+    seeds = rng.integers(2**62, size=len(drawn)).tolist()
+    return [(case, Tape(*each)) for each in zip(seeds, uniforms_of(drawn), strict=True)]
 
 
 def copes(sampler: Sampler, case: Case) -> bool:

@@ -23,7 +23,7 @@ from autograder.checks.trials.replay.layout import (
     most_drawn,
     shows_every_draw,
 )
-from autograder.checks.trials.replay.model import Model, uniforms_of
+from autograder.checks.trials.replay.model import Model
 from autograder.checks.trials.replay.planned import (
     FEW,
     MANY_DRAWS,
@@ -31,6 +31,7 @@ from autograder.checks.trials.replay.planned import (
     REPLAY_PATIENCE,
     Planned,
     copes,
+    jobs_for,
 )
 from autograder.checks.trials.sampler import Flaw, Sampler, Trial
 from dp_lib.auditing.reading import Account, AccountLine
@@ -131,7 +132,7 @@ class Replay:
         first = next(iter(self.cases.values()))
         model = self._model(first)
         drawn = sampler.rng.laplace(size=(RUNS, most_drawn(model)))
-        runs = sampler.play(_jobs(sampler, first, drawn))
+        runs = sampler.play(jobs_for(first, drawn, sampler.rng))
         outputs = self._listed[0].rows(runs)
         layout = find_layout(model, drawn, outputs, max(run.draws for run in runs))
         if not layout:
@@ -168,11 +169,7 @@ class Replay:
         layout: Layout,
         patience: float | None = None,
     ) -> list[Planned]:
-        jobs = [
-            job
-            for each in planned
-            for job in _laid_out(sampler, each.case, each.model, each.predicted.levels, layout)
-        ]
+        jobs = [job for each in planned for job in each.jobs(layout)]
         runs, found = iter(sampler.play(jobs, patience)), []
         for each in planned:
             own = list(islice(runs, len(each.predicted.levels)))
@@ -192,7 +189,7 @@ class Replay:
         most = _THOROUGH // 4 if model.size > MANY_DRAWS else _THOROUGH
         each = int(np.clip(_MOST_NUMBERS // (4 * suspect.numbers), _THOROUGH // 4, most))
         levels = model.telling_levels(sampler.rng, each)
-        jobs = _laid_out(sampler, case, model, levels, layout)
+        jobs = jobs_for(case, layout.as_drawn(model, levels, sampler.rng), sampler.rng)
         # A slow answer on a large input is left to the samples.
         patience = None if suspect.about in self.cases else 2 * REPLAY_PATIENCE
         outputs = suspect.rows(sampler.play(jobs, patience))
@@ -250,17 +247,6 @@ class Replay:
             f"{sampler.form.the_call(case)} It returned `{show(output)}` where the steps would "
             f"have drawn {drew}."
         )
-
-
-def _jobs(sampler: Sampler, case: Case, drawn: np.ndarray) -> list[tuple[Case, Tape]]:
-    seeds = sampler.rng.integers(2**62, size=len(drawn)).tolist()
-    return [(case, Tape.of(*each)) for each in zip(seeds, uniforms_of(drawn), strict=True)]
-
-
-def _laid_out(
-    sampler: Sampler, case: Case, model: Model, levels: np.ndarray, layout: Layout
-) -> list[tuple[Case, Tape]]:
-    return _jobs(sampler, case, layout.as_drawn(model, levels, sampler.rng))
 
 
 def _account(model: Model) -> Account | None:

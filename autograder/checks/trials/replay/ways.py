@@ -12,6 +12,7 @@ from dp_lib.auditing.tapes.families import QUANTILES
 # Beyond this level the smaller exponential stays small, or a guarded logarithm would cut the other.
 _FAR, _SMALL = 6, 0.3
 _LEAST = 1e-9  # An exponential of 0 would need a uniform of 0.
+_COIN_LEVELS = np.array([-FARTHEST, -0.5, 0.5, FARTHEST])
 
 
 class Way(Protocol):
@@ -38,6 +39,8 @@ class AfterCoins:
         return drawn[:, self.coins :]
 
     def parted(self, levels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        if not self.coins:
+            return levels
         return np.hstack([coin_levels(rng, (len(levels), self.coins)), levels])
 
 
@@ -112,7 +115,7 @@ def ways_for(count: int, with_pairs: bool) -> list[Way]:
 
 def coin_levels(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
     """Often at an end of their range, where a rare branch would be."""
-    return rng.choice([-FARTHEST, -0.5, 0.5, FARTHEST], shape)
+    return _COIN_LEVELS[rng.integers(len(_COIN_LEVELS), size=shape)]
 
 
 def _paired(pair: list[np.ndarray], in_turn: bool) -> np.ndarray:
