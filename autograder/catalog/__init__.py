@@ -2,6 +2,7 @@
 
 import importlib
 import tomllib
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,7 +24,12 @@ class UnknownExercise(CourseError):
 
 def find(name: str, root: Path | None = None) -> "Exercise":
     """The exercise of this name, from `root`/keys/*.py if it is there."""
-    if exercise := own(root).get(name) or of_notebook(notebook_of(name)).get(name):
+    return choose(name, own(root))
+
+
+def choose(name: str, instructors: Mapping[str, "Exercise"]) -> "Exercise":
+    """As `find`, given what `own` returned. That reads the folder, which is slow."""
+    if exercise := instructors.get(name) or of_notebook(notebook_of(name)).get(name):
         return exercise
     raise UnknownExercise(f"There is no exercise named {name!r}. Names look like '2.2' or '2b.1'.")
 

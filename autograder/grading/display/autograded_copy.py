@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -29,7 +30,9 @@ EXERCISE = "dpcourse_exercise"
 _RUBRIC_HEADING = re.compile(r"\A\**Rubric[.:]\**\s*")
 
 
-def autograded(master: Master, cells: list[Cell], failure: str | None, root: Path) -> bytes:
+def autograded(
+    master: Master, cells: list[Cell], failure: str | None, instructors: Mapping[str, "Exercise"]
+) -> bytes:
     written = []
     if failure:
         notice = as_literal(f"This notebook could not be graded: {failure}")
@@ -38,7 +41,7 @@ def autograded(master: Master, cells: list[Cell], failure: str | None, root: Pat
         written.append(_as_json(cell, index))
         if not (cell.master and cell.master.is_marked and master.uses_checks):
             continue
-        if exercise := _exercise_of(cell.master, root):
+        if exercise := _exercise_of(cell.master, instructors):
             written[-1]["metadata"][EXERCISE] = {"name": exercise.name, "title": exercise.title}
             if cell.master.is_answer:
                 rubric = _RUBRIC_HEADING.sub("", exercise.explanation)
@@ -50,12 +53,12 @@ def autograded(master: Master, cells: list[Cell], failure: str | None, root: Pat
     return json.dumps(notebook).encode()
 
 
-def _exercise_of(cell: MasterCell, root: Path) -> "Exercise | None":
+def _exercise_of(cell: MasterCell, instructors: Mapping[str, "Exercise"]) -> "Exercise | None":
     """The one that the cell checks, or else the one that its id names."""
     cell_id = str(cell.grade_id)
     for name in [cell.check.exercise] if cell.check else [exercise_name(cell_id), cell_id]:
         with suppress(catalog.UnknownExercise):
-            return catalog.find(name, root)
+            return catalog.choose(name, instructors)
     return None
 
 

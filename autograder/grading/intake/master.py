@@ -70,7 +70,7 @@ class MasterCell:
     defines: tuple[str, ...]
     """The names that an answer cell's model solution binds."""
 
-    @property
+    @cached_property
     def grade_id(self) -> str | None:
         return self.nbgrader.get("grade_id") if self.is_answer or self.is_locked else None
 
@@ -79,7 +79,7 @@ class MasterCell:
         flags: dict[str, Any] = self.metadata.get("nbgrader", {})
         return flags
 
-    @property
+    @cached_property
     def is_answer(self) -> bool:
         return bool(self.nbgrader.get("solution"))
 
@@ -87,15 +87,15 @@ class MasterCell:
     def is_task(self) -> bool:
         return bool(self.nbgrader.get("task"))
 
-    @property
+    @cached_property
     def is_marked(self) -> bool:
         return bool(self.nbgrader.get("grade")) or self.is_task
 
-    @property
+    @cached_property
     def is_test(self) -> bool:
         return bool(self.nbgrader.get("grade")) and self.is_locked and self.cell_type == "code"
 
-    @property
+    @cached_property
     def is_locked(self) -> bool:
         return not self.is_answer and (self.is_marked or bool(self.nbgrader.get("locked")))
 
@@ -113,6 +113,8 @@ class MasterCell:
 
     def wording_in(self, text: str) -> str | None:
         """The fullest version that has all its words in `text` in order, whatever was added."""
+        if text == self.source and self.wording in self.versions:
+            return self.wording
 
         def is_within(version: str) -> bool:
             words = iter(text.split())

@@ -3,6 +3,7 @@
 import zlib
 from pathlib import Path, PurePosixPath
 
+from autograder import catalog
 from autograder.errors import CourseError
 from autograder.grading.display import autograded_copy
 from autograder.grading.intake.find_notebooks import Found, find_notebooks
@@ -46,7 +47,8 @@ def _grade(job: Job, master: Master, found: Found, backend: Backend, root: Path)
     if TIMESTAMP_FILE in job.files and not job.timestamp:
         scoring.flag(outcome, f"{TIMESTAMP_FILE} holds no time, so lateness is unknown")
     rebuilt = found.rebuilt or rebuild(master, [])
-    cells, own = rebuilt.cells, OwnVersions(rebuilt, job.student, root)
+    instructors = catalog.own(root) if master.uses_checks else {}
+    cells, own = rebuilt.cells, OwnVersions(rebuilt, job.student, instructors)
     outcome.notes += own.notes()
     outcome.ids = rebuilt.own.ids if rebuilt.work else set()
     if found.rebuilt and found.file:
@@ -66,7 +68,7 @@ def _grade(job: Job, master: Master, found: Found, backend: Backend, root: Path)
     if outcome.cause:
         outcome.state, outcome.marks = State.COULD_NOT_BE_GRADED, {}
     own.show(master)
-    outcome.notebook = autograded_copy.autograded(master, cells, outcome.cause, root)
+    outcome.notebook = autograded_copy.autograded(master, cells, outcome.cause, instructors)
     return outcome
 
 

@@ -1,10 +1,9 @@
 """Gives each check the key of the version that the student saw, and shows that version's prompt."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from pathlib import Path
 
 from autograder import catalog, personal
 from autograder.checks.exercise import Exercise
@@ -31,10 +30,10 @@ class NoKey(Exception):
 class OwnVersions:
     rebuilt: Rebuilt
     submitter: str
-    root: Path
+    instructors: Mapping[str, Exercise]
 
     def key(self, name: str) -> Exercise:
-        published = catalog.find(name, self.root)
+        published = catalog.choose(name, self.instructors)
         if not (seen := self.rebuilt.own.seen.get(name)):
             return published
         if not seen.pool:
@@ -54,7 +53,7 @@ class OwnVersions:
         seen = self.rebuilt.own.seen.get(verdict.exercise)
         if not (seen and seen.pool and verdict.credit < 1):
             return
-        published, reasons = catalog.find(verdict.exercise, self.root), []
+        published, reasons = catalog.choose(verdict.exercise, self.instructors), []
         if not _version(published, seen.pool, self._student(seen))[1]:
             reasons.append("was asked in other words than its key gives now")
         for other in seen.earlier:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
+from autograder import catalog
 from autograder.checks.public import PublicPart
 from autograder.grading.intake.find_notebooks import Found, find_notebooks
 from autograder.grading.intake.master import Master, Question
@@ -56,7 +57,7 @@ def _receipt(job: Job, master: Master, found: Found, backend: Backend, root: Pat
     if not (found.rebuilt and found.file):
         advice = "It is not among your files, so it earns 0. Submit all the notebooks together."
         return Receipt(master.name, "not handed in", lines=[advice])
-    cells, own = found.rebuilt.cells, OwnVersions(found.rebuilt, job.student, root)
+    cells, own = found.rebuilt.cells, OwnVersions(found.rebuilt, job.student, catalog.own(root))
     notes = [f"Note: {note.text}." for note in (*found.notes, *own.notes())]
     lines = [f"Read {found.file}.", *notes, ""]
     try:
