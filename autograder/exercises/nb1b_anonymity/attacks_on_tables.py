@@ -228,4 +228,5 @@ def streets(rng: np.random.Generator) -> list[Case]:
         # Every table fits, and none does.
         {"n": 10, "groups": [[]], "counts": [0]},
         {"n": 2, "groups": [[0, 1], [0, 1]], "counts": [1, 2]},
+        *({"n": 2, "groups": [group], "counts": [len(group) + 1]} for group in ([], [0, 1])),
     ]

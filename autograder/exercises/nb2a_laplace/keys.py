@@ -7,6 +7,7 @@ import numpy as np
 from autograder.exercises.nb2a_laplace import recipes
 from autograder.exercises.nb2a_laplace.any_table import OnAnyTable
 from autograder.exercises.nb2a_laplace.recipes import HEALTH
+from autograder.exercises.no_sensitivity import NoSensitivity
 from autograder.exercises.two_draws import TwoDrawTails
 from autograder.keys import (
     Accurate,
@@ -78,6 +79,7 @@ EXERCISES = [
                 ],
             ),
             Private("value", [(0.0, 1.0)], {"sensitivity": 1.0, "epsilon": 0.5}),
+            NoSensitivity({"value": 3.0, "epsilon": 1.0}),
             TwoDrawTails(
                 {"value": 0.0, "sensitivity": 1.0, "epsilon": 1.0},
                 {size: math.exp(-size) for size in (12, 16, 20)},

@@ -17,6 +17,7 @@ from autograder.exercises.nb2b_gaussian.calibrations import (
     tails,
     verify_least_sigma,
 )
+from autograder.exercises.no_sensitivity import NoSensitivity
 from autograder.keys import (
     ANY_JOB,
     Choice,
@@ -75,6 +76,7 @@ EXERCISES = [
                 draws=6000,
             ),
             Unrounded({"value": math.pi, "sensitivity": 1, "epsilon": 1.0, "delta": 1e-5}, math.pi),
+            NoSensitivity({"value": 3.0, "epsilon": 1.0, "delta": 1e-5}),
             Private(
                 "value",
                 [(10.0, 11.0)],

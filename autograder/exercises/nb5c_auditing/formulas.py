@@ -31,6 +31,8 @@ def counts_of_hits(rng: np.random.Generator) -> list[Case]:
         ),
         *varied({"runs": 1, "alpha": 0.5}, hits=(0, 1)),
         *varied({"runs": 10**8, "alpha": 1e-6}, hits=(0, 1, 200, 20_000)),
+        # `np.isclose` takes these for all the runs.
+        {"hits": 10**8 - 999, "runs": 10**8, "alpha": 0.9},
         {"hits": 4, "runs": 5, "alpha": 0.05},
     ]
 

@@ -63,7 +63,7 @@ EXERCISES = [
             examples=[{"hits": 3, "runs": 20, "alpha": 0.05}],
             cases=counts_of_hits,
             search=recipes.counts_of_hits,
-            rtol=1e-5,
+            rtol=9e-6,
             forbidden=[ANY_JOB],
         ),
         hints=[
