@@ -81,8 +81,10 @@ class OpacusRun(Check):
         table = partial(tables.one_feature_each, rng, self._resumes, rows=16, batch_size=1)
         run = self._read(answers, table(epochs=3) | {"most_rows": 1})
         # Cutting batches short, or drawing empty ones again, takes many steps to prove.
-        if run.tail_of_total < _SUSPICIOUS or (run.largest_batch <= 1 and not self._splits):
-            self._read(answers, table(epochs=40))
+        if run.tail_of_total < _SUSPICIOUS or (run.largest_batch <= 2 and not self._splits):
+            run = self._read(answers, table(epochs=40))
+        if run.largest_batch == 2 and not self._splits:  # A cut there loses a tenth of the rows.
+            self._read(answers, table(epochs=500))
 
     def _try_to_stop_it(self, answers: Answers) -> None:
         """One run outlasts each number in the answer's code, in case it is a limit on the steps."""

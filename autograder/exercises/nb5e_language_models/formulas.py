@@ -78,6 +78,7 @@ def searches(rng: np.random.Generator) -> list[Case]:
         (5, 1, 2),
         (26, 2, 120),
         (2, 8, 3),
+        (8, 4, 900),
     ]
     cases: list[Case] = [
         {"next_losses": _tree(rng, digits, length), "length": length, "width": width}
