@@ -112,7 +112,7 @@ def _play(function: Callable[..., Any], request: Plain, _: _Rng, watch: LibraryW
     rng_places = {at for at, value in enumerate(values) if type(value) is str and value == RNG}
     watched: set[tuple[int, ...]] = set()
 
-    def call(rng: np.random.Generator) -> Plain:
+    def call(places: tuple[int, ...], rng: np.random.Generator) -> Plain:
         arguments = [rng if at in rng_places else _fresh(values[at]) for at in places]
         try:
             if places in watched:
@@ -123,13 +123,9 @@ def _play(function: Callable[..., Any], request: Plain, _: _Rng, watch: LibraryW
         except (Exception, SystemExit):
             return None
 
-    runs = []
     with tapes.deck() as deck:
-        for places, tape in unpack_jobs(request):  # noqa: B007
-            if out_of_time():
-                break
-            runs.append(deck.play(call, tape))
-    return pack_runs(runs)
+        jobs = takewhile(lambda _: not out_of_time(), unpack_jobs(request))
+        return pack_runs([deck.play(partial(call, at), tape) for at, tape in jobs])
 
 
 def _timer(request: Plain) -> Callable[[], bool]:

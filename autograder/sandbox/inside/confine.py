@@ -52,6 +52,7 @@ class Confinement(ABC):
 class ByLandlock(Confinement):
     """Hundreds of rules are slow to add, so they are made once, with room for any notebook's own
     folders. Each child adds a few that narrow that room, and gets only what both sets allow.
+    The system call filter keeps it from adding to the shared set.
     """
 
     def __init__(self, visible: Visible, limits: Limits, base: Path) -> None:

@@ -24,7 +24,7 @@ RICH_OUTPUT_LIMIT = 5_000_000
 OUTPUT_COUNT_LIMIT = 200
 _CUT = {"output_type": "stream", "name": "stdout", "text": "\n[Further output was cut.]\n"}
 # What any of IPython's additions to Python's syntax has in it, such as `%time`, `x = !ls` or `f?`.
-_MAY_BE_SPECIAL = re.compile(r"^\s*[!%,;/]|=[\s\\]*[!%]|\?", re.MULTILINE)
+_MAY_BE_SPECIAL = re.compile(r"^[^\S\n]*[!%,;/]|=[\s\\]*[!%]|\?", re.MULTILINE)
 
 
 class Outputs:

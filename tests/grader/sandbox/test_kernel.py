@@ -1,5 +1,6 @@
 """A notebook's process saves work from one request to the next, and none of that may show."""
 
+import errno
 import json
 import sys
 from contextlib import ExitStack, closing
@@ -85,3 +86,9 @@ def test_ipythons_own_syntax_works_anywhere_in_a_cell(kernel, line):
 def test_the_folder_around_a_notebooks_own_is_closed_to_it(kernel, deed):
     around = shown(kernel, "import os; print(os.path.dirname(os.path.dirname(os.getcwd())))")
     assert shown(kernel, deed.format(around.strip())) in ("PermissionError", "FileNotFoundError")
+
+
+def test_a_notebook_cannot_add_to_the_rules_that_later_ones_get(kernel):
+    add_rule = "libc.syscall(445, -1, 1, None, 0)"  # The number is the same on every architecture.
+    code = f"import ctypes\nlibc = ctypes.CDLL(None, use_errno=True)\n{add_rule}\n"
+    assert shown(kernel, code + "print(ctypes.get_errno())") == f"{errno.ENOSYS}\n"
