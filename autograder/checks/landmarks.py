@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 MOST_LANDMARKS = 8
+SINGLE_PRECISION = 2**24
 _NUMBERS: Any = (int, float, np.integer, np.floating)
 _IN_ANY_FORMULA = (0.25, 0.5, 1, 2)
 _LEAST, _MOST = 1e-9, 1e12  # Beyond these a number is a guard, or stands for infinity.
@@ -23,7 +24,7 @@ _IMPLIED = {
     "float16": 2**11,
     "int16": 2**15,
     "uint16": 2**16,
-    "float32": 2**24,
+    "float32": SINGLE_PRECISION,
     "int32": 2**31,
 }
 

@@ -7,6 +7,7 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from autograder.checks.landmarks import SINGLE_PRECISION
 from autograder.checks.plain import Plain
 from autograder.checks.search.plans import SMALL, Axis, Plan
 
@@ -104,6 +105,8 @@ class Picker:
         if len(marks) and slack < _MOST_SLACK and self.one_of(False, True):
             marks = [mark + side * slack / 2 for mark in marks for side in (-1, 1)]
             make_up = "marks"
+        elif slack == SINGLE_PRECISION and self.one_of(False, False, True):
+            make_up = "closer"
         elif aim := self._aim(_TINIEST * usual, most):
             marks = [aim, -aim, usual]
             make_up = "marks" if aim == self._plan.landmark else "around"
@@ -190,6 +193,8 @@ class Picker:
                 return most / 3 * spread
             case "close":
                 return usual * (1 + spread * 10.0 ** -self.rng.integers(2, 6))
+            case "closer":  # than float32 can tell apart
+                return usual * (1 + spread / SINGLE_PRECISION / 4)
             case "around":
                 return marks[0] * spread
             case "marks" if len(marks):
