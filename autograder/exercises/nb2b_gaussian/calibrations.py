@@ -90,7 +90,8 @@ def budgets(rng: np.random.Generator) -> list[Case]:
     ]
     # A wait for a fixed gap stops too soon here, before a huge σ can make it endless.
     tiny: Case = {"sensitivity": 1e-8, "epsilon": 8, "delta": 1e-5}
-    return [*cases, near_the_top, tiny]
+    near_the_bottom = ({"sensitivity": 1, "epsilon": e, "delta": 1e-5} for e in range(440, 601, 40))
+    return [*cases, near_the_top, tiny, *near_the_bottom]
 
 
 def verify_least_sigma(output: float, sensitivity: float, epsilon: float, delta: float) -> None:

@@ -28,7 +28,8 @@ def shared_noise_releases(rng: np.random.Generator) -> list[Case]:
         cases.append({"known_counts": known, "release": counts + rng.laplace(0, 10)})
     # Noise near 0 and near −1 defeats a rule that compares with the known counts alone, and large
     # noise one whose tolerance is relative.
-    known = np.array([3, 700, 41])
+    known, large = np.array([3, 700, 41]), np.array([10**7, 5])
+    cases.append({"known_counts": large, "release": large + 0.1})  # with round-off of 4e-10
     return cases + [
         {"known_counts": known, "release": known + noise + np.array([0, 0, joined])}
         for noise in (0.9, -0.9, 0.0, 1e6 / 3)

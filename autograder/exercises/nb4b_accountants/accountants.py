@@ -24,7 +24,7 @@ Releases = Sequence[tuple[float, float, int]]
 
 
 def advanced(epsilon: float, k: int, slack: float = 1e-5) -> float:
-    return advanced_composition_epsilon(epsilon=epsilon, steps=k, slack=slack)
+    return advanced_composition_epsilon(epsilon=epsilon, steps=k, slack=slack) if k else 0.0
 
 
 def spread(epsilon: float, k: int, slack: float = 1e-5) -> float:

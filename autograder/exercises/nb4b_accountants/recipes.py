@@ -12,7 +12,7 @@ from dp_lib import dpsgd_epsilon
 def pure_steps(pick: Picker) -> Case:
     return {
         "epsilon": pick.number(1e-8, 0.1, 200),
-        "k": pick.whole(1, 50, 10**10),
+        "k": pick.whole(1, 50, 10**10, 0),
         "slack": pick.number(1e-40, 1e-5, 0.9999),
     }
 

@@ -55,6 +55,7 @@ def columns_to_draw(rng: np.random.Generator) -> list[Case]:
     return [
         {"distributions": skewed, "count": 12_000},
         {"distributions": skewed[:1], "count": 1},
+        {"distributions": [np.array([0.46, *[0.06] * 9])], "count": 1500},
         {"distributions": certain, "count": 3},
         {"distributions": alike, "count": 12_000},
     ]
@@ -88,6 +89,8 @@ def children_to_draw(rng: np.random.Generator) -> list[Case]:
     table = rng.permutation(np.array([[60.5, 10, 29.5], [0, 8, 2], [0, 0, 0], [0.1, 0.1, 0.3]]))
     return [
         {"parent": rng.integers(4, size=3000), "table": table},
+        # A race between noisy weights, if it is wrong, shows where one leads many.
+        {"parent": np.zeros(1500, int), "table": np.array([[8.0, *[1] * 9]])},
         {"parent": np.full(300, 2), "table": np.array([[1.0, 0], [0, 0], [1, 4]])},
         # Lines that add up to almost nothing, and a zero that no smoothing may fill.
         {"parent": rng.integers(2, size=6000), "table": np.array([[1e-4, 0, 3e-4], [0, 1, 0]])},
@@ -156,6 +159,16 @@ def copies_to_score(rng: np.random.Generator) -> list[Case]:
     pairs.append((np.vstack([low[[0] * 999], high]), np.vstack([low[[0] * 1000], high])))
     boundaries: list[Case] = [
         {"real": real, "synthetic": copy, "sizes": [3, 4, 3]} for real, copy in pairs
+    ]
+    # Two codes that are packed into one number collide, unless the multiplier is large enough.
+    wide = np.column_stack([np.zeros(1030, int), [*range(1, 1029), 4096, 10_000]])
+    boundaries += [
+        {
+            "real": wide[:, ::way],
+            "synthetic": np.array([[1, 0][::way]]),
+            "sizes": [2, 10_001][::way],
+        }
+        for way in (1, -1)
     ]
     return boundaries + [
         {

@@ -87,7 +87,7 @@ def tree_range(pick: Picker) -> Case:
     bins = _bins(pick)
     start, stop = sorted(pick.rng.integers(bins + 1, size=2).tolist())
     if bins > 32:  # Nearly all the bins, with a node from every level.
-        start, stop = start % 8 | 1, bins - stop % 8
+        start, stop = pick.one_of(start % 8 | 1, start % 8 | 1, 0), bins - stop % 8
     tree = pick.values(2 * bins - 1, 30, 1e7, integers=True)
     return {"tree": tree, "start": start, "stop": stop}
 

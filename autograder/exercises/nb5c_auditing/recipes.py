@@ -60,7 +60,8 @@ def scored_canaries(pick: Picker) -> Case:
         return {"scores": scores, "included": scores >= k, "k": k, "alpha": 0.4}
     included = pick.flags(2 * k + pick.one_of(0, 1, min(2 * k, 1000)))
     margins = pick.rng.normal(pick.number(0.3, 2, 30, -2) * included)
-    scores = pick.one_of(margins, 1e-9 * margins, 1e6 * (margins - 50), margins.argsort().argsort())
+    ranks = margins.argsort().argsort()
+    scores = pick.one_of(margins, 1e-9 * margins, 1e6 * (margins - 50), ranks, ranks + 1e12)
     alpha = pick.number(1e-12, 0.1, 0.49)
     return {"scores": scores, "included": included, "k": k, "alpha": alpha}
 
