@@ -3,7 +3,7 @@
 import numpy as np
 
 from autograder.exercises.nb3c_privacy_loss import recipes
-from autograder.exercises.nb3c_privacy_loss.divergences import best_prefix
+from autograder.exercises.nb3c_privacy_loss.divergences import P, Q, best_prefix
 from autograder.keys import Answers, CodeRaised, Finding, Function, is_number
 
 # A round answer, such as 0.5, would survive cancelling.
@@ -15,7 +15,7 @@ _STEEP = Function(
     "hockey_stick(p, q, epsilon)",
     best_prefix,
     examples=[],
-    cases=[],
+    cases=[recipes.with_losses_near(40, P, Q)],  # Q's chances are below any guard.
     search=recipes.steep_pair,
     tries=0,
     atol=1e-12,
@@ -23,11 +23,11 @@ _STEEP = Function(
 
 
 class SteepUnlessCancelling(Function):
-    """Looks for a cap on ε only in an answer that keeps its digits, since round-off is excused."""
+    """Tries a large ε only on an answer that keeps its digits, since round-off is excused."""
 
     def judge(self, answers: Answers, rng: np.random.Generator) -> Finding:
         finding = super().judge(answers, rng)
-        if answers.landmarks(self.name) and not self._cancels(answers):
+        if not self._cancels(answers):
             _STEEP.judge(answers, rng)
         return finding
 

@@ -119,7 +119,9 @@ def group_limit(possibilities: int, copies: int, epsilon: float, delta: float) -
 
 
 def secrets(rng: np.random.Generator) -> list[Case]:
-    return [
+    # Its first steps are so small that a loop could take them for the end.
+    long_secret = {"possibilities": 10**18, "copies": 30, "epsilon": 1.0, "delta": 0.0}
+    usual: list[Case] = [
         {
             "possibilities": 10 ** int(rng.integers(5, 9)),
             "copies": copies,
@@ -128,3 +130,4 @@ def secrets(rng: np.random.Generator) -> list[Case]:
         }
         for copies, delta in [(2, 1e-5), (5, 1e-6), (0, 1e-5), (4, 0.0), (60, 1e-5), (5000, 1e-6)]
     ]
+    return [*usual, long_secret]

@@ -68,9 +68,13 @@ def losses_and_percent(pick: Picker) -> Case:
 
 
 def secret(pick: Picker) -> Case:
+    copies = pick.size(0, 5000, 100_000)
+    share = (
+        max(1 / copies, 1e-4) if copies > 12 else 1
+    )  # Or the bound is 1 long before the last copy.
     return {
         "possibilities": pick.whole(1, 10**6, 10**18),
-        "copies": pick.whole(1, 5, 5000, 0),
-        "epsilon": pick.number(1e-4, 0.5, 40, 0),
+        "copies": copies,
+        "epsilon": pick.number(1e-4, 0.5, 40, 0) * share,
         "delta": pick.number(1e-15, 1e-6, 0.5, 0),
     }
