@@ -15,8 +15,11 @@ SINGLE_PRECISION = 2**24
 _NUMBERS: Any = (int, float, np.integer, np.floating)
 _IN_ANY_FORMULA = (0.25, 0.5, 1, 2)
 _LEAST, _MOST = 1e-9, 1e12  # Beyond these a number is a guard, or stands for infinity.
-# Where each narrow type stops counting, and the tolerance that NumPy applies unasked.
+# Where each narrow type stops counting, the tolerance that NumPy applies unasked, and a gap that
+# rounding closes.
 _IMPLIED = {
+    "round": _LEAST,
+    "around": _LEAST,
     "isclose": 1e-8,
     "allclose": 1e-8,
     "int8": 2**7,

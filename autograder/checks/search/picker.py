@@ -7,7 +7,6 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from autograder.checks.landmarks import SINGLE_PRECISION
 from autograder.checks.plain import Plain
 from autograder.checks.search.plans import SMALL, Axis, Plan
 
@@ -17,6 +16,7 @@ Shape: TypeAlias = int | tuple[int, ...]
 _MAKE_UPS = ("spread", "ties", "equal", "sparse", "outlier", "tiny", "huge", "close", "marks")
 _TINIEST = 1e-7  # of the usual size
 _MOST_SLACK = 0.01  # A smaller landmark may be added to one side of a comparison.
+_DIGITS, _ALL_DIGITS = 3, 12  # Few are easier to follow by hand, but do not show rounding.
 _NEAR = (0.999, 1.001, 0.7, 1.4, 0.2, 5)  # times a landmark
 
 
@@ -78,7 +78,9 @@ class Picker:
         self.parameters += 1
         value = span[0]
         if len(span) == 2:
-            value = min(max(float(f"{math.exp(self.rng.uniform(*np.log(span))):.3g}"), low), high)
+            digits = _ALL_DIGITS if self._plan.grain and span[0] < span[1] else _DIGITS
+            value = float(f"{math.exp(self.rng.uniform(*np.log(span))):.{digits}g}")
+            value = min(max(value, low), high)
         return int(value) if value % 1 == 0 else value
 
     def whole(self, low: int, usual: int, high: int, *also: int) -> int:
@@ -105,7 +107,7 @@ class Picker:
         if len(marks) and slack < _MOST_SLACK and self.one_of(False, True):
             marks = [mark + side * slack / 2 for mark in marks for side in (-1, 1)]
             make_up = "marks"
-        elif slack == SINGLE_PRECISION and self.one_of(False, False, True):
+        elif self._plan.grain and self.one_of(False, False, True):
             make_up = "closer"
         elif aim := self._aim(_TINIEST * usual, most):
             marks = [aim, -aim, usual]
@@ -177,7 +179,7 @@ class Picker:
     def _made_up(
         self, make_up: str, count: int, usual: float, most: float, marks: Sequence[float]
     ) -> np.ndarray:
-        spread = self.rng.normal(0.3, 1, count).round(3)
+        spread = self.rng.normal(0.3, 1, count).round(_ALL_DIGITS if self._plan.grain else _DIGITS)
         match make_up:
             case "ties":
                 return usual * spread.round()
@@ -193,8 +195,8 @@ class Picker:
                 return most / 3 * spread
             case "close":
                 return usual * (1 + spread * 10.0 ** -self.rng.integers(2, 6))
-            case "closer":  # than float32 can tell apart
-                return usual * (1 + spread / SINGLE_PRECISION / 4)
+            case "closer":
+                return usual + spread * self._plan.grain * self.one_of(usual / 4, 0.02)
             case "around":
                 return marks[0] * spread
             case "marks" if len(marks):

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal, TypeAlias
 
+from autograder.checks.landmarks import SINGLE_PRECISION
+
 Axis: TypeAlias = Literal["size", "width"]
 
 SMALL = 12
@@ -21,6 +23,7 @@ _BESIDE_A_LANDMARK = 20  # small inputs
 _ROWS_AT_A_LANDMARK, _MOST_REPEATS = 20_000, 6  # A size is repeated until it has had so many rows.
 # A limit may hold for each of several groups, or for a share of the rows.
 _MULTIPLES = (1, 3, 12)
+_COARSEST_GRAIN = 1e-6
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,12 @@ class Plan:
     plain: bool = False
     corner: int | None = None
     landmark: float | None = None
+
+    @property
+    def grain(self) -> float:
+        """The gap below which the answer may take two numbers for equal, or else 0."""
+        gap = 1 / SINGLE_PRECISION if self.landmark == SINGLE_PRECISION else self.landmark or 0
+        return gap if gap <= _COARSEST_GRAIN else 0
 
 
 def corners(parameters: int) -> list[Plan]:

@@ -26,6 +26,8 @@ _RARE = ((5000, 1e-8), (5000, 0.0007), (5000, 0.0123), (5000, 0.9996))
 _FILLABLE = ((4, 0.01), (12, 0.2))
 _SAMPLED_COINS = 100_000  # the most, on each input that cannot be read
 _FEWEST_BATCHES, _MOST_BATCHES = 12, 300
+# An answer that leaves its usual way of drawing is sampled harder, where the size's spread shows.
+_CLOSER_LOOKS, _CLOSER_BATCHES, _CLOSER_COINS, _TELLING_RATE = 2, 600, 4_000_000, 0.25
 _ROWS_FOR_ANYONE = 5000  # Only a quick answer is given more.
 _MOST_INPUTS = 1000  # of a search, which share half the false alarms
 _OTHER_DRAWS = 300  # room on a tape for a step's noise
@@ -106,14 +108,17 @@ def require_batches(
     search: bool = True,
 ) -> None:
     """The batches are Poisson at this size and rate and, with `search`, at others."""
-    way = _way_of(sampler, answer)
+    way, looks = _way_of(sampler, answer), _CLOSER_LOOKS
 
     def require(n: int, q: float, times: int, alpha: float) -> None:
+        nonlocal looks
         case = answer.case(n, q)
         try:
             if n and way and _read_either_side(sampler, answer, way, case, n):
                 sampler.log.note("read", [case])
                 return
+            if way and looks and n > _PLAIN_SIZE and _TELLING_RATE <= q < 1:
+                looks, times = looks - 1, max(times, min(_CLOSER_BATCHES, _CLOSER_COINS // n))
             counts = np.array([answer.counts(each, case) for each in sampler.outputs(case, times)])
             if n:
                 require_poisson(counts, n, q, alpha)
@@ -153,7 +158,7 @@ def _other_inputs(
     """Sizes and rates, each with the most batches to sample there."""
     yield from ((n, q, _MOST_BATCHES) for n, q in (*_SEARCHED, *(() if is_read else _RARE)))
     for batch in _AIMED.aimed(sampler.answers, sampler.form.name):
-        for n, q in dict.fromkeys(batch):
+        for n, q in dict.fromkeys((n, q) for n, rate in batch for q in (rate, _PLAIN_RATE)):
             if n > _ROWS_FOR_ANYONE:
                 job = answer.case(n // 3, q), tape_of(sampler.rng)
                 if len(sampler.play([job, job], PATIENCE / 10)) < 2:
@@ -250,10 +255,11 @@ def require_poisson(counts: np.ndarray, size: int, sample_rate: float, alpha: fl
         + special.bdtrc(sizes[0] - 1, size, sample_rate)
         - 1
     )
-    alpha /= 5  # the number of tests
+    alpha /= 6  # the number of tests
     right_rate = counts_fit(sizes.sum(), draws * size, sample_rate, alpha)
     empty = counts_fit((sizes == 0).sum(), draws, (1 - sample_rate) ** size, alpha)
     varies = np.ptp(sizes) or first_size**draws > alpha / (size + 1)
+    varies = varies and _spread_fits(sizes, size, sample_rate, alpha)
     even = counts_fit(counts.sum(axis=0), draws * each, sample_rate, alpha)
     if right_rate and empty and varies and even and counts_fit(seen, draws, chances, alpha):
         return
@@ -280,6 +286,16 @@ def require_poisson(counts: np.ndarray, size: int, sample_rate: float, alpha: fl
         detail = f"They joined with a chance of about {share:.4g}, not {sample_rate:g}."
         raise _wrong_rate(share > sample_rate, detail)
     raise flaw(_NOT_INDEPENDENT)
+
+
+def _spread_fits(sizes: np.ndarray, size: int, sample_rate: float, alpha: float) -> bool:
+    """The right share of batches lie within one and a half deviations of the expected size."""
+    mean = size * sample_rate
+    reach = 1.5 * np.sqrt(mean * (1 - sample_rate))
+    low, high = max(int(np.ceil(mean - reach)), 0), min(int(mean + reach), size)
+    outside = special.bdtrc(high, size, sample_rate)
+    outside += special.bdtr(low - 1, size, sample_rate) if low else 0
+    return counts_fit(((sizes < low) | (sizes > high)).sum(), len(sizes), outside, alpha)
 
 
 def _wrong_rate(too_often: bool, detail: str = "") -> Flaw:

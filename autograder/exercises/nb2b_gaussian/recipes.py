@@ -65,7 +65,7 @@ def releases(pick: Picker) -> Case | None:
     sizes = pick.values(count, 5, 1e4, signed=False, integers=True) + 1
     spread = pick.rng.lognormal(0, pick.one_of(0, 0.7, 0.7, 3), count)
     sigmas = sizes * spread * pick.number(0.1, 1.5, 1e7) * math.hypot(*1 / spread)
-    if sizes.dtype.kind == "i":
+    if sizes.dtype.kind == "i" and pick.one_of(True, False):
         sigmas = sigmas.clip(1, 1e9).astype(int)
     unit = pick.number(1e-7, 1, 1e6) if sizes.dtype.kind == "f" else 1
     epsilon = _telling_epsilon(pick, unit * sizes, unit * sigmas)

@@ -81,7 +81,7 @@ EXERCISES = [
             ],
             cases=small_scores,
             search=recipes.small_scores,
-            atol=1e-14,
+            atol=1e-100,  # Privacy rests on ratios, so the least chances count too.
             forbidden=[ANY_JOB],
         ),
         hints=[
@@ -348,6 +348,15 @@ EXERCISES = [
                 },
                 median_chances,
                 draws=200,
+            ),
+            # Neither array may be given the other's type.
+            *(
+                Frequencies(
+                    {"values": np.repeat(value, 9), "candidates": candidates, "epsilon": 1.0},
+                    median_chances,
+                    draws=100,
+                )
+                for value, candidates in [(0.5, np.array([0, 1])), (1, np.array([0.5, 1.5]))]
             ),
             example={**AGES, "epsilon": 1.0},
             forbidden=[Job.NOISE, Job.SELECTION, Except("exponential_probabilities")],

@@ -58,6 +58,9 @@ def outputs_near_and_far(rng: np.random.Generator) -> list[Case]:
             epsilon=(0.001, 50),
         ),
         {"y": 0.0001, "value": 0, "neighbor_value": 0.001, "sensitivity": 0.001, "epsilon": 1},
+        # The scales are powers of 2, so every way of writing the loss is exact on these.
+        {"y": 0, "value": 10**10, "neighbor_value": 10**10 + 1, "sensitivity": 1, "epsilon": 1},
+        {"y": 0, "value": 0, "neighbor_value": 1, "sensitivity": 1, "epsilon": 2048},
     ]
 
 

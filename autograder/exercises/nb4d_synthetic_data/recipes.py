@@ -86,8 +86,9 @@ def histogram(pick: Picker) -> Case:
 def tree_range(pick: Picker) -> Case:
     bins = _bins(pick)
     start, stop = sorted(pick.rng.integers(bins + 1, size=2).tolist())
-    if bins > 32:  # Nearly all the bins, with a node from every level.
-        start, stop = pick.one_of(start % 8 | 1, start % 8 | 1, 0), bins - stop % 8
+    if bins > 32:  # So many of the bins that nearly every level gives a node.
+        start = pick.one_of(start % 8 | 1, start % 8 | 1, 0, bins // 2 - 1)
+        stop = bins - stop % 8
     tree = pick.values(2 * bins - 1, 30, 1e7, integers=True)
     return {"tree": tree, "start": start, "stop": stop}
 

@@ -59,6 +59,7 @@ def ranked_candidates(rng: np.random.Generator) -> list[Case]:
         arrays(scores=[-1, -2, -3], members=[True, False, True], max_fpr=0.5),
         # No grid of thresholds, and no rounding, parts the two in the middle.
         arrays(scores=[1e6, 1.000000001, 1, -1e6], members=[True, True, False, True], max_fpr=0.5),
+        arrays(scores=[1e-11, 0], members=[True, False], max_fpr=0),
         # One false accusation is an FPR of under 0.1%.
         *varied(
             arrays(scores=[3, 2, 1] + [0] * 1100, members=[True, False, True] + [False] * 1100),

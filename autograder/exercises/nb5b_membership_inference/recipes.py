@@ -50,6 +50,7 @@ def ranked_candidates(pick: Picker) -> Case | None:
         np.append(pick.flags(pick.size(0, 1200, 100_000)), [True, False])
     )
     scores = pick.values(len(members), 2, 1e9, integers=True) + members * pick.one_of(0, 1, 2)
+    scores = scores - pick.one_of(0, 0, 2000)  # A score is often minus a loss.
     if len(members) > 1202:  # More distinct scores than an answer's own limit.
         scores = scores + pick.rng.normal(size=len(members))
     max_fpr = pick.number(1e-4, 0.45 if len(members) > 500 else 0.1, 1, 0)

@@ -97,7 +97,7 @@ def sparse_gradients(rng: np.random.Generator) -> list[Case]:
         arrays(gradients=[[0, 3]], clip_norm=0.5),
         arrays(gradients=[[-1, 0, 0], [0, 0, 0], [0, -2, 0]], clip_norm=1e9),
         arrays(gradients=[[1, 0, 0.0001, 0], [1, 0, 0, 0]], clip_norm=0.001),
-        arrays(gradients=[[3e-7, 0, -3e-7]], clip_norm=1),
+        arrays(gradients=[[1e-9, 0, -2e-9]], clip_norm=1),
     ]
 
 

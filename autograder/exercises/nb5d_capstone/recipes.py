@@ -12,7 +12,7 @@ def stays(pick: Picker) -> Case:
     people = len(table) // pick.one_of(2, 4, 30) + 1
     table["patient"] = pick.codes(len(table), people) * pick.one_of(1, 3, 70_000 // people + 1)
     table["nights"] = 1 + pick.values(len(table), 4, 364, signed=False)
-    return {"stays": table, "cap": pick.whole(1, 20, 365)}
+    return {"stays": table, "cap": pick.whole(1, 20, 100_000, 365)}
 
 
 def demands(pick: Picker) -> Case:
