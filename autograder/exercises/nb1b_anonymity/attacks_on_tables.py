@@ -227,6 +227,6 @@ def streets(rng: np.random.Generator) -> list[Case]:
         {"n": 10, "groups": [list(range(10)), [9]], "counts": [9, 1]},
         # Every table fits, and none does.
         {"n": 10, "groups": [[]], "counts": [0]},
-        {"n": 2, "groups": [[0, 1], [0, 1]], "counts": [1, 2]},
+        *({"n": 2, "groups": [[0, 1], again], "counts": [1, 2]} for again in ([0, 1], [1, 0])),
         *({"n": 2, "groups": [group], "counts": [len(group) + 1]} for group in ([], [0, 1])),
     ]

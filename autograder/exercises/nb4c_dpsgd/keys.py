@@ -192,6 +192,7 @@ EXERCISES = [
             cases=lambda rng: [
                 *batches_to_clip(rng),
                 {"gradients": 1e-10 * SMALL_BATCH, "clip_norm": 2.5e-10},
+                {"gradients": np.full((1, 1, 1), 1.05e-10), "clip_norm": 1e-10},
             ],
             search=recipes.batch_to_clip,
             # Room for the small constant that libraries add to the norm. `verify` is stricter.
