@@ -104,6 +104,10 @@ class Answers:
         runs = unpack_runs(self._ask("play", name, **pack_jobs(jobs), patience=patience))
         return list(_sized(runs, None if patience else len(jobs))[: len(jobs)])
 
+    def sets_a_seed(self, name: str, arguments: Sequence[Plain]) -> bool:
+        """Whether this call gives a seed to one of PyTorch's generators."""
+        return self._ask("seeds", name, arguments=list(arguments)) is not False
+
     def watch_library(
         self, name: str, watcher: Callable[[dict[str, bool]], None], *, deep: bool
     ) -> None:

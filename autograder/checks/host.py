@@ -20,6 +20,7 @@ from autograder.checks.frames import inputs_of, is_frame, unpack_frames
 from autograder.checks.landmarks import landmarks_of
 from autograder.checks.library_watch import LibraryWatch, clear_library_caches
 from autograder.checks.plain import SCALARS, NotPlain, Plain, pack, to_plain
+from autograder.checks.seed_watch import sets_a_seed
 from autograder.checks.tapes import pack_runs, unpack_jobs
 from dp_lib.auditing import tapes
 
@@ -61,6 +62,7 @@ class Host:
             "each": partial(_each, outputs),
             "drive": _drive,
             "play": _play,
+            "seeds": _seeds,
         }
         rng = None if op == "play" else _seeded(request["seed"])  # A tape brings its own seed.
         operation, inputs = operations[op], inputs_of(request)
@@ -126,6 +128,10 @@ def _play(function: Callable[..., Any], request: Plain, _: _Rng, watch: LibraryW
     with tapes.deck() as deck:
         jobs = takewhile(lambda _: not out_of_time(), unpack_jobs(request))
         return pack_runs([deck.play(partial(call, at), tape) for at, tape in jobs])
+
+
+def _seeds(function: Callable[..., Any], request: Plain, rng: _Rng, _: LibraryWatch) -> bool:
+    return sets_a_seed(partial(function, *map(_fresh, _with_rng(request["arguments"], rng))))
 
 
 def _timer(request: Plain) -> Callable[[], bool]:

@@ -46,6 +46,7 @@ class OpacusRun(Check):
         table = partial(tables.one_feature_each, rng, self._resumes, precise=True)
         self._require_varying_sizes(answers, table(rows=64, batch_size=16, epochs=3))
         self._require_fresh_randomness(answers, table(rows=64, batch_size=40, epochs=2))
+        self._require_no_seed(answers)
         self._try_tiny_batches(answers, rng)
         if self._splits:  # Nearly half of these batches are too large, though their average is not.
             case = table(rows=64, batch_size=32, epochs=12, precise=False)
@@ -75,6 +76,14 @@ class OpacusRun(Check):
         first, second = self._read(answers, case), self._read(answers, case)
         with self._naming(case):
             second.require_unlike(first)
+
+    def _require_no_seed(self, answers: Answers) -> None:
+        if answers.sets_a_seed(self.name, self.form.arguments(tables.EXAMPLE)):
+            raise fault(
+                "Chooses a seed",
+                "Your run calls `manual_seed`. Whoever guesses the seed can subtract the noise, "
+                "even if it changes from run to run. PyTorch takes a fresh one by itself.",
+            )
 
     def _try_tiny_batches(self, answers: Answers, rng: np.random.Generator) -> None:
         """A third of these batches are empty, and a quarter are larger than `batch_size`."""
