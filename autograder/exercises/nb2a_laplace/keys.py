@@ -79,7 +79,7 @@ EXERCISES = [
                 ],
             ),
             Private("value", [(0.0, 1.0)], {"sensitivity": 1.0, "epsilon": 0.5}),
-            NoSensitivity({"value": 3.0, "epsilon": 1.0}),
+            NoSensitivity({"value": 3.0, "sensitivity": 0, "epsilon": 1.0}, 3),
             TwoDrawTails(
                 {"value": 0.0, "sensitivity": 1.0, "epsilon": 1.0},
                 {size: math.exp(-size) for size in (12, 16, 20)},

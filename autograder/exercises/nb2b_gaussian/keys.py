@@ -76,7 +76,7 @@ EXERCISES = [
                 draws=6000,
             ),
             Unrounded({"value": math.pi, "sensitivity": 1, "epsilon": 1.0, "delta": 1e-5}, math.pi),
-            NoSensitivity({"value": 3.0, "epsilon": 1.0, "delta": 1e-5}),
+            NoSensitivity({"value": 3.0, "sensitivity": 0, "epsilon": 1.0, "delta": 1e-5}, 3),
             Private(
                 "value",
                 [(10.0, 11.0)],

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from autograder.exercises.nb2c_queries import recipes, steps, tables
+from autograder.exercises.no_sensitivity import NoSensitivity
 from autograder.keys import (
     Case,
     Choices,
@@ -79,6 +80,7 @@ EXERCISES = [
                 ],
             ),
             Unrounded({"values": np.array([10 * math.pi]), **BOUNDS, "epsilon": 1.0}, 10 * math.pi),
+            NoSensitivity({"values": np.ones(3), "lower": 0, "upper": 0, "epsilon": 1.0}, 0),
             Private(
                 "values",
                 [*with_each_row(NOBODY, [30.0]), *with_each_row([20.0, 35.0], [1e6, -1e6])],

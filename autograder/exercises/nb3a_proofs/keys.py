@@ -171,8 +171,8 @@ EXERCISES = [
             ),
             examples=[{"clip_norm": 1.0, "noise_multiplier": 1.0, "batch_size": 1}],
             cases=training_settings,
-            search=recipes.training,
-            tries=14,
+            search=recipes.update,
+            tries=18,
             atol=0,
         ),
         hints=[

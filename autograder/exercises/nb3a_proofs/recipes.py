@@ -10,9 +10,17 @@ def training(pick: Picker) -> Case:
     batch_size = pick.whole(1, 64, 2_000_000)
     return {
         "clip_norm": pick.number(1e-7, 1.5, 1e7),
-        "noise_multiplier": float(pick.number(1e-7, 2, 1e7)),
         "batch_size": batch_size,
         "dimension": min(pick.whole(1, 50, 4_000_000), 4_000_000 // batch_size),
+    }
+
+
+def update(pick: Picker) -> Case:
+    """Only the expected size of a batch is needed, and that need not be whole."""
+    return {
+        "clip_norm": pick.number(1e-7, 1.5, 1e7),
+        "noise_multiplier": float(pick.number(1e-7, 2, 1e7, 0)),
+        "batch_size": pick.number(0.01, 64, 2_000_000, 12.5),
     }
 
 

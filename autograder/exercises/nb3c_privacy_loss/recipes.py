@@ -35,7 +35,7 @@ def with_losses_near(epsilon: float, p: np.ndarray, q: np.ndarray) -> Case:
 
 
 def gaussian(pick: Picker) -> Case:
-    sigma, ratio = pick.number(5e-6, 2, 1e7), pick.number(1e-7, 0.5, 1e5)
+    sigma, ratio = pick.number(5e-6, 2, 1e7), pick.number(1e-7, 0.5, 1e5, 0)
     if sigma < 2e-3:  # The loss is kept so small that a guard on σ² does not matter.
         ratio = 100 * sigma**2
     return {"sensitivity": float(sigma * ratio), "sigma": sigma}

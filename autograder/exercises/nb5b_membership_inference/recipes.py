@@ -18,7 +18,12 @@ def plain_study(pick: Picker) -> Case:
     carriers = people[higher].sum(axis=0) + pick.rng.binomial(4 - higher.sum(), population)
     # No share is 0 or 1, where a likelihood ratio has no logarithm.
     published = np.append(population[:-300], (carriers + population)[-300:] / 5)
-    if pick.one_of(False, False, True):  # The others depart as far as they can the other way.
+    kind = pick.one_of("usual", "usual", "opposed", "faint")
+    if kind == "faint":  # It barely departs, and most candidates go wholly with it.
+        published = population + (published - population) / 1000
+        higher = np.arange(size) % 5 > 0
+        people[higher, -300:] = (published > population)[-300:]
+    if kind != "usual":  # The others depart as far as they can the other way.
         people[~higher, -300:] = (published < population)[-300:]
     return {
         "published": published,
