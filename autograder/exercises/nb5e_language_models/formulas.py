@@ -130,4 +130,6 @@ def secrets(rng: np.random.Generator) -> list[Case]:
         }
         for copies, delta in [(2, 1e-5), (5, 1e-6), (0, 1e-5), (4, 0.0), (60, 1e-5), (5000, 1e-6)]
     ]
-    return [*usual, long_secret]
+    # The bound is still just under 1, so any shortcut to 1 comes too soon.
+    nearly_out = [long_secret | {"copies": n, "epsilon": 41.44 / n} for n in (1, 40, 4000)]
+    return [*usual, long_secret, *nearly_out]
