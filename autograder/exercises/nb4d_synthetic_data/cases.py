@@ -93,7 +93,7 @@ def children_to_draw(rng: np.random.Generator) -> list[Case]:
         # A race between noisy weights, if it is wrong, shows where one leads many.
         {"parent": np.zeros(1500, int), "table": np.array([[8.0, *[1] * 9]])},
         {"parent": np.full(300, 2), "table": np.array([[1.0, 0], [0, 0], [1, 4]])},
-        # Lines that add up to almost nothing beside a huge one, and a zero that no smoothing may fill.
+        # A tiny line beside a huge one, and a zero that no smoothing may fill.
         {"parent": rng.integers(2, size=6000), "table": uneven},
         {"parent": rng.integers(2, size=400), "table": np.array([[3, 1], [0, 0]])},
         {"parent": np.array([1]), "table": np.array([[2.0], [0]])},
