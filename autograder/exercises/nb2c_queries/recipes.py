@@ -10,7 +10,7 @@ _health = load_health()
 _MOST_ROWS = 310_000  # enough to go well past a cap of 100,000
 _FEW = 30
 _ENDS = [(0, 40), (15, 45), (-30, 10), (-8, 8), (-45, -12), (-9, 0), (1.25, 4.5), (-0.5, 0.25)]
-_NARROW_ENDS = [(5, 5), (-2.5, -2.5), (1000, 1001)]
+_NARROW_ENDS = [(5, 5), (-2.5, -2.5), (1000, 1001), (10**6, 10**6 + 1)]
 # In alphabetical order, whether or not capitals count.
 ODD_KEYS = ["", " ", " a", "0", "01", "1", "10", "2", "A", "a", "a ", "a, b", "n/a", "nan", "none"]
 ODD_KEYS += ["other", "unknown", "z" * 300, "z" * 300 + "e", "z" * 300 + "é"]

@@ -26,7 +26,7 @@ def propose_test_release(*otherwise: Trial) -> Replay:
         "near the threshold": (50.0, 53, 3.0, 0.5, 1e-6),
         "on an unsafe table": (50.0, 0, 3.0, 1.0, 1e-6),
         "at a large δ": (41.5, 0, 3.0, 3.0, 0.4),
-        "at a tiny δ": (41.5, 70, 3.0, 1.0, 2.0**-52),  # so that 1 - δ is exact
+        "at a tiny δ": (41.5, 71, 3.0, 1.0, 2.0**-53),  # the least for which 1 - δ is exact
         "one replacement from an unsafe table": (-7.0, 1, 0.2, 3.0, 0.01),
         "well above the threshold": (50.0, 60, 3.0, 1.0, 1e-6),
         "at many times the threshold": (50.0, 20, 3.0, 1.0, 0.3),

@@ -66,6 +66,8 @@ def line_up(fault: Noise, sign: int, order: int, broken: int, rng: np.random.Gen
     noises = [*SOUND[:broken], fault, *SOUND[broken:]]
     counts = np.array([[1], [0]])[::order]
     boxes = np.array([counts + noise(rng, (2, RUNS)) for noise in noises])
+    if fault is one_sided:  # One huge output puts the two tables' means in the wrong order.
+        boxes[broken, counts.argmin(), 0] = 5 * RUNS
     shifts, units = rng.uniform(-30, 30, (5, 1, 1)), 10 ** rng.uniform(-7, 7, (5, 1, 1))
     if fault is clamped and sign > 0:  # Dropping the signs hides this fault, and so does a cap.
         shifts[broken], units[broken] = -3.5, 1e13
