@@ -120,11 +120,19 @@ class Answers:
         self._watchers[name] = watcher
 
     def drive(
-        self, name: str, arguments: Sequence[Plain], steps: Sequence[Sequence[Plain]]
+        self,
+        name: str,
+        arguments: Sequence[Plain],
+        steps: Sequence[Sequence[Plain]],
+        *,
+        any_result: bool = False,
     ) -> list[Plain | Raised]:
-        """Make one object, then take each step `(method or attribute, *arguments)` on it."""
+        """Make one object, then take each step `(method or attribute, *arguments)` on it.
+
+        With `any_result`, a result that is not plain data comes back as a description of it.
+        """
         replies = self._ask("drive", name, arguments=list(arguments), steps=list(steps))
-        return [_open(name, reply) for reply in _sized(replies, len(steps))]
+        return [_open(name, reply, any_result) for reply in _sized(replies, len(steps))]
 
     def _ask(self, op: str, name: str, **request: Plain) -> Plain:
         # Hashed, so that the seeds the student sees say nothing of the hidden inputs.
@@ -145,7 +153,7 @@ class Answers:
         return result
 
 
-def _open(name: str, reply: Plain) -> Plain | Raised:
+def _open(name: str, reply: Plain, any_result: bool = False) -> Plain | Raised:
     match reply:
         case {"value": value}:
             return value
@@ -154,9 +162,11 @@ def _open(name: str, reply: Plain) -> Plain | Raised:
         case {"uncallable": _}:
             raise AnswerFailed(f"`{name}` should be something to call. Keep its `def` or `class`.")
         case {"unreadable": str(what)}:
-            what = re.sub(r"[^\w ,]", "", what)
+            what = re.sub(r"[^\w ,]", "", what)[:100]
+            if any_result:
+                return what
             raise AnswerFailed(
-                f"`{name}` gives {what[:100]}. A check reads numbers, text, lists, dicts and "
+                f"`{name}` gives {what}. A check reads numbers, text, lists, dicts and "
                 "arrays: give the form that the prompt asks for."
             )
         case {"raised": [kind, *bases], "text": str(text), "line": str(line)}:

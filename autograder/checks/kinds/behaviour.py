@@ -119,7 +119,7 @@ class Behaviour(Check):
         return self.form.arguments(script.inputs), script.steps
 
     def _play(self, answers: Answers, script: Script) -> list[Plain]:
-        return answers.drive(self.name, *self._requests(script))
+        return answers.drive(self.name, *self._requests(script), any_result=True)
 
     def _departure(
         self, model: type, played: list[tuple[Script, list[Plain]]]

@@ -33,6 +33,7 @@ def mean(*otherwise: Trial) -> Replay:
             "on one value": column([41.0], epsilon=4.0),
             "when the noisy count is often below 1": column([28.0, 33.0] * 6, epsilon=0.1),
             "with a few outliers": column([12.0] * 200 + [1e9, -1e7, 49.0, 50.0]),
+            "on integers, with bounds that are not whole": column([0, 2, 9] * 9, 0.5, 4.5, 4.0),
             "on an empty column at a tiny ε": column([], 0, 1, 0.004),
             # Only with the mean near a bound does the count's noise matter as much as the sum's.
             "on thousands of values near a bound": column(np.full(12_000, 49.5)),

@@ -37,6 +37,8 @@ def columns_with_outliers(rng: np.random.Generator) -> list[Case]:
         },
         {"values": rng.uniform(0, 2, 4).round(1), "lower": -4, "upper": 8, "epsilon": 3.0},
         {"values": np.array([-2.5]), "lower": -6, "upper": -1, "epsilon": 0.75},
+        # Integers, whose type cannot hold either bound.
+        {"values": np.array([0, 0, 2, 9]), "lower": 0.5, "upper": 4.5, "epsilon": 4.0},
     ]
 
 

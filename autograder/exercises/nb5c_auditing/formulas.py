@@ -62,6 +62,8 @@ def pairs_of_counts(rng: np.random.Generator) -> list[Case]:
             delta=(0.001, 0.9),
             alpha=(0.5,),
         ),
+        # The limits are apart until δ is taken off.
+        {"hits": 100, "other_hits": 37, "runs": 200, "delta": 0.3, "alpha": 0.05},
         # So few hits that a tiny δ counts.
         {"hits": 20, "other_hits": 0, "runs": 10**8, "delta": 1e-10, "alpha": 0.05},
         {"hits": 2, "other_hits": 0, "runs": 2, "delta": 0, "alpha": 0.9},
