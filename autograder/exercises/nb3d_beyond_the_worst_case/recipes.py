@@ -82,7 +82,10 @@ def blocks(pick: Picker) -> Case | None:
 
 
 def one_count(pick: Picker) -> Case:
-    return {"count": pick.whole(1, 20, 10**12, 0), "epsilon": pick.number(1e-5, 1, 25)}
+    return {
+        "count": pick.whole(1, 20, 10**12, 0),
+        "epsilon": pick.number(1e-5, 1, 25, reach=[1e-7]),
+    }
 
 
 def last_bits(pick: Picker) -> Case:
