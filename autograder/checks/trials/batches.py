@@ -19,7 +19,7 @@ from dp_lib.auditing.tapes import Tape
 
 _PLAIN_SIZE, _PLAIN_RATE = 40, 0.4  # where an answer's way of drawing is learnt
 # Sizes and rates at which rounding, a least batch or a largest batch would show.
-_SEARCHED = ((1, 0.9), (2, 0.013), (7, 0.5), (150, 1e-8), (33, 1.0), (5000, 0.6123))
+_SEARCHED = ((1, 0.9), (2, 0.013), (7, 0.5), (150, 1e-8), (33, 1.0), (300, 0.9991), (5000, 0.6123))
 # Samples show a rate that is raised or rounded only among this many coins.
 _RARE = ((5000, 1e-8), (5000, 0.0007), (5000, 0.0123), (5000, 0.9996))
 # Sizes and rates at which a full batch is far above the usual, yet within reach of a rare draw.

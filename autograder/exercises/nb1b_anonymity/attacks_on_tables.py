@@ -225,6 +225,8 @@ def streets(rng: np.random.Generator) -> list[Case]:
         # The same group twice, and the largest street.
         {"n": 2, "groups": [[0, 1], [0, 1]], "counts": [1, 1]},
         {"n": 10, "groups": [list(range(10)), [9]], "counts": [9, 1]},
+        # One table is left before the last count rules it out.
+        {"n": 2, "groups": [[0, 1], [0]], "counts": [2, 0]},
         # Every table fits, and none does.
         {"n": 10, "groups": [[]], "counts": [0]},
         *({"n": 2, "groups": [[0, 1], again], "counts": [1, 2]} for again in ([0, 1], [1, 0])),

@@ -85,6 +85,8 @@ def columns_to_bin(rng: np.random.Generator) -> list[Case]:
         },
         # Fractions beside whole edges, on both sides of 0.
         {"values": np.array([-2.5, -0.5, 1.5]), "edges": np.arange(-4, 5, 2), "epsilon": 3.0},
+        # Just short of an edge, where any slack changes the bin.
+        {"values": np.array([1, 3]) - 1e-10, "edges": np.array([0, 1, 3, 4.0]), "epsilon": 3.0},
     ]
 
 

@@ -29,6 +29,7 @@ def loaders(rng: np.random.Generator) -> list[Case]:
         {"rows": rows, "batch_size": size, "epochs": int(rng.integers(2, 30))}
         for rows in (size * batches, size * batches + 1, size * batches - 1, size, size - 7)
     ]
+    cases.append({"rows": 3 * 10**6 + 1, "batch_size": 10**6, "epochs": 2})
     return [*cases, {"rows": 930, "batch_size": 10, "epochs": 4}]  # where Opacus drops a batch
 
 

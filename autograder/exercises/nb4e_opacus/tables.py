@@ -99,6 +99,19 @@ def drowned_in_noise(resumes: bool) -> Case:
     }
 
 
+def faint(resumes: bool) -> Case:
+    """No raw value reaches 1, which tempts an answer to take the table for scaled already."""
+    return _case(np.eye(2) / 20, _FEW_IDLE, 0, _LEDGER * resumes) | {
+        "labels": np.array([3, 8]),
+        "batch_size": 2,
+        "epochs": 1,
+        "learning_rate": 0.5,
+        "noise_multiplier": 1e-6,
+        "clip_norm": 1.0,
+        "most_rows": 2,
+    }
+
+
 def any_run(pick: Picker, resumes: bool) -> Case:
     """Most runs have one batch and little noise, so that the right weights are known."""
     sigma = pick.number(1e-8, 1e-6, 500, 0, 1)

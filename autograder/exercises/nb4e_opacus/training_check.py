@@ -52,6 +52,7 @@ class OpacusRun(Check):
             case = table(rows=64, batch_size=32, epochs=12, precise=False)
             self._read(answers, case | {"most_rows": 33})
         self._try_to_stop_it(answers)
+        self._try(answers, tables.faint(self._resumes))
         self._search(answers)
         return self.correct("The noise, the clipping and the batches are as your ledger says.")
 
