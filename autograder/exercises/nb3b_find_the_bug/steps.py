@@ -86,6 +86,9 @@ def sparse_vector(*otherwise: Trial) -> Replay:
             "on many answers": queries([-14] * 150, 2, (1, 3)),
             "on a long run of equal answers": queries([0] * 260, 1, (5, 0.01)),
             "on over a thousand answers": queries([-60] * 1100 + [0, 1], 1, (1, 2)),
+            "when the reports of above are far apart": queries(
+                [60, *[-60] * 600, 60, 60], 2, (1, 2)
+            ),
             "with a large cut-off": queries([2] * 40, 25, (1, 3)),
         },
         otherwise,
