@@ -37,6 +37,11 @@ def bounded(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
     return rng.uniform(-2.5, 2.5, shape)
 
 
+def three_values(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+    """Only the tails that one table never reaches expose it."""
+    return rng.choice([-1.0, 0, 1], shape, p=[0.4, 0.2, 0.4])
+
+
 def one_sided(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
     """Rare large draws hide the fault from a comparison of means and spreads."""
     return rng.exponential(np.where(rng.random(shape) < 0.1, 40, 2))
@@ -53,6 +58,7 @@ def line_ups(rng: np.random.Generator) -> list[Case]:
         (too_little, 1, 1),
         (mostly_too_little, -1, 1),
         (bounded, 1, -1),
+        (three_values, 1, 1),
         # `outputs` reaches further in both, so its own quantiles will do as thresholds.
         (clamped, 1, 1),
         (clamped, -1, 1),
@@ -71,6 +77,10 @@ def line_up(fault: Noise, sign: int, order: int, broken: int, rng: np.random.Gen
     shifts, units = rng.uniform(-30, 30, (5, 1, 1)), 10 ** rng.uniform(-7, 7, (5, 1, 1))
     if fault is clamped and sign > 0:  # Dropping the signs hides this fault, and so does a cap.
         shifts[broken], units[broken] = -3.5, 1e13
+    if fault is bounded:  # Rounding a threshold hides this one, and single precision the next.
+        units[broken] = 1e-10
+    if fault is mostly_too_little:
+        shifts[broken] = 1e9
     boxes = (sign * boxes + shifts) * units
     return {"outputs": boxes[:, 0], "other_outputs": boxes[:, 1], "broken": broken}
 
