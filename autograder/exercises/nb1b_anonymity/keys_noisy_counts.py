@@ -42,6 +42,7 @@ def noisy_streets(rng: np.random.Generator) -> list[Case]:
         {"n": 2, "groups": [[0], [0, 1]], "noisy_counts": [-0.8, 0.3]},
         {"n": 2, "groups": [[0], [0, 1]], "noisy_counts": [1.4, 2.9]},
         *({"n": 1, "groups": [[0]], "noisy_counts": [0.5 + gap]} for gap in (-1e-7, 1e-7)),
+        *({"n": 1, "groups": [[0], [0]], "noisy_counts": [0.5, 0.5 + g]} for g in (-1e-7, 1e-7)),
         # Every misfit is huge, and counts that are clipped to what is possible fit another table.
         {"n": 2, "groups": [[0], [1], [0, 1]], "noisy_counts": [-4000, 9000, 3000]},
         {"n": 2, "groups": [[0], [0, 1]], "noisy_counts": [-3.0, 2.0]},

@@ -34,20 +34,19 @@ def release_error(output: Plain, case: Case) -> float:
 
 
 def outcome(output: Plain, case: Case) -> str:
-    """The error's sign is kept, to show whether the test and the release share a draw."""
+    """The error's sign and size are kept, to show whether the test and the release share a draw."""
     if output is None:
         return "a refusal"
-    return "a number above value" if release_error(output, case) > 0 else "a number below value"
+    scales = release_error(output, case) * case["epsilon"] / (2 * case["bound"])
+    size = "just" if abs(scales) < math.log(2) else "well"  # Half of the errors are each.
+    return f"a number {size} {'above' if scales > 0 else 'below'} value"
 
 
 def outcome_chances(distance: float, scale: float, delta: float) -> dict[str, float]:
     margin = distance / scale + math.log(2 * delta)
     passes = math.exp(margin) / 2 if margin < 0 else 1 - math.exp(-margin) / 2
-    return {
-        "a refusal": 1 - passes,
-        "a number above value": passes / 2,
-        "a number below value": passes / 2,
-    }
+    places = ("well above", "just above", "just below", "well below")
+    return {"a refusal": 1 - passes, **{f"a number {at} value": passes / 4 for at in places}}
 
 
 def trial_of_the_test(distance: int, epsilon: float, delta: float, draws: int) -> Part:
