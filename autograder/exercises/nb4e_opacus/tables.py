@@ -6,6 +6,7 @@ Every table ends in idle features, which are 0 in every row, so their weights ho
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from autograder.keys import Case, Picker
 
@@ -73,43 +74,33 @@ def one_feature_each(
     }
 
 
+def _one_batch(live: np.ndarray, labels: ArrayLike, resumes: bool, **settings: float) -> Case:
+    """Every row is in every batch, so the right weights are known."""
+    whole = {"batch_size": len(live), "most_rows": len(live), "clip_norm": 1.0}
+    table = _case(live, _FEW_IDLE, 0, _LEDGER * resumes)
+    return table | {"labels": np.array(labels)} | whole | settings
+
+
 def learnt_at_once(resumes: bool, epochs: int) -> Case:
     """After one step the loss is exactly 0, which tempts an answer to stop or to skip steps."""
-    return _case(np.eye(2), _FEW_IDLE, 0, _LEDGER * resumes) | {
-        "labels": np.array([3, 8]),
-        "batch_size": 2,
-        "epochs": epochs,
-        "learning_rate": 5000.0,
-        "noise_multiplier": 0.001,
-        "clip_norm": 1.0,
-        "most_rows": 2,
-    }
+    return _one_batch(
+        np.eye(2), [3, 8], resumes, epochs=epochs, learning_rate=5000.0, noise_multiplier=0.001
+    )
 
 
 def drowned_in_noise(resumes: bool) -> Case:
     """The loss keeps rising, which tempts an answer to stop or to go back to better weights."""
-    return _case(np.eye(20), _FEW_IDLE, 0, _LEDGER * resumes) | {
-        "labels": np.arange(20) % CLASSES,
-        "batch_size": 20,
-        "epochs": 12,
-        "learning_rate": 2.0,
-        "noise_multiplier": 40.0,
-        "clip_norm": 1.0,
-        "most_rows": 20,
-    }
+    labels = np.arange(20) % CLASSES
+    return _one_batch(
+        np.eye(20), labels, resumes, epochs=12, learning_rate=2.0, noise_multiplier=40.0
+    )
 
 
 def faint(resumes: bool) -> Case:
     """No raw value reaches 1, which tempts an answer to take the table for scaled already."""
-    return _case(np.eye(2) / 20, _FEW_IDLE, 0, _LEDGER * resumes) | {
-        "labels": np.array([3, 8]),
-        "batch_size": 2,
-        "epochs": 1,
-        "learning_rate": 0.5,
-        "noise_multiplier": 1e-6,
-        "clip_norm": 1.0,
-        "most_rows": 2,
-    }
+    return _one_batch(
+        np.eye(2) / 20, [3, 8], resumes, epochs=1, learning_rate=0.5, noise_multiplier=1e-6
+    )
 
 
 def any_run(pick: Picker, resumes: bool) -> Case:
